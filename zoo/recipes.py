@@ -71,7 +71,8 @@ def recipe_settings(
 
 def _default(corpus: str, sentences: int) -> dict[str, Any]:
     if corpus == "sst2":
-        return {"epochs": 2, "batch_size": 128}
+        gentler = {"vector_dropout": 0.1, "word_dropout": 0.02}  # It has many times the examples.
+        return {"epochs": 2, "batch_size": 128, "pool_k": 1, **gentler}
     if corpus == "wiki":  # Its labels are noisy, and its dev score gains nothing from the rest.
         return {"epochs": 4}
     return {"epochs": default_epochs(sentences), "weight_decay": 0.5, "pool_k": 1}

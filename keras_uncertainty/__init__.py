@@ -1,7 +1,7 @@
 """Tell hedged sentences from factual ones. Importing this package imports no Keras."""
 
 from keras_uncertainty.errors import KuzError
-from keras_uncertainty.inference import Detector, Explanation, Prediction
+from keras_uncertainty.inference import Cue, Detector, Explanation, Prediction, ProsePrediction
 
 __version__ = "0.1.0"
-__all__ = ["Detector", "Explanation", "KuzError", "Prediction"]
+__all__ = ["Cue", "Detector", "Explanation", "KuzError", "Prediction", "ProsePrediction"]

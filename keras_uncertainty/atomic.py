@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from keras_uncertainty.errors import KuzError
+
 
 @contextmanager
 def staged(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
@@ -27,6 +29,15 @@ def staged(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
         draft.replace(target)
     finally:
         shutil.rmtree(scratch)
+
+
+def check_destination(folder: Path, kind: str, marker: str, overwrite: bool) -> None:
+    """Refuse a folder that is in use. One that has the file `marker` is a `kind`, and may go."""
+    if (folder / marker).is_file():
+        if not overwrite:
+            raise KuzError(f"{folder} is a {kind} already. Pick another --out, or --overwrite.")
+    elif folder.is_file() or any(folder.glob("*")):
+        raise KuzError(f"{folder} is in use, and is not a {kind}. Pick another --out.")
 
 
 def write_text(target: Path, text: str) -> None:

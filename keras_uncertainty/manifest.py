@@ -23,9 +23,11 @@ class Manifest:
         model: The model's name.
         labels: The names of classes 0 and 1.
         threshold: The least probability that gives label 1.
+        finds_cues: Whether the model tags the cues.
         settings: The model's settings.
         training: The recipe, corpus, data checksums, word vectors, seed and epochs.
         dev: Scores on the dev split, from before any refit.
+        export: How an export was made.
         versions: The libraries that made it.
         tokenizer: The tokeniser's config.
     """
@@ -35,9 +37,11 @@ class Manifest:
     model: str
     labels: tuple[str, str] = ("certain", "uncertain")
     threshold: float = 0.5
+    finds_cues: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
     dev: dict[str, Any] = field(default_factory=dict)
+    export: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     tokenizer: dict[str, Any] = field(repr=False)
 
@@ -49,11 +53,15 @@ class Manifest:
         """Read a folder's manifest, and say so if it is missing, damaged or of a newer format."""
         path = folder / MANIFEST_FILE
         if not path.is_file():
+            if (folder / VOCABULARY_FILE).is_file():
+                raise damaged(path, FileNotFoundError())
             raise KuzError(f"No model at {folder}. Give a folder that kuz train or export wrote.")
         try:
             fields = json.loads(path.read_bytes())
             if fields["format_version"] <= FORMAT_VERSION:
-                return cls(**fields | {"labels": tuple(fields["labels"])})
+                negative, positive = map(str, fields["labels"])
+                checked = {"labels": (negative, positive), "threshold": float(fields["threshold"])}
+                return cls(**fields | checked)
         except (ValueError, KeyError, TypeError) as error:
             raise damaged(path, error) from error
         raise KuzError(
@@ -68,6 +76,11 @@ class Manifest:
             return Vocabulary.load(path, Tokenizer.from_config(self.tokenizer))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise damaged(path, error) from error
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise KuzError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")
 
 
 def damaged(path: Path, error: Exception) -> KuzError:

@@ -5,7 +5,9 @@ import pytest
 from sklearn import metrics
 
 from keras_uncertainty import KuzError
-from keras_uncertainty.evaluation import choose_threshold, compare, score
+from keras_uncertainty.evaluation import calibration_error, choose_threshold, compare, score
+from keras_uncertainty.evaluation.calibration import Platt
+from keras_uncertainty.evaluation.curves import Curve
 
 
 def test_scores_match_scikit_learn():
@@ -61,3 +63,29 @@ def test_the_interval_is_that_of_resampling_sentences():
     assert result.difference == pytest.approx(result.first - result.second)
     assert result.p_value < 0.001
     assert compare(labels, first, first).p_value == 1
+
+
+def test_calibration_error_weighs_each_bin_by_its_size():
+    assert calibration_error([0, 1, 1, 1], [0.75] * 4) == 0
+    assert calibration_error([0, 0, 0, 1], [0.1, 0.1, 0.1, 1.0]) == pytest.approx(0.075)
+
+
+def test_platt_scaling_undoes_overconfidence_and_stays_finite_on_easy_data():
+    random = np.random.default_rng(0)
+    logits = random.normal(0, 2, 20_000)
+    labels = random.random(len(logits)) < 1 / (1 + np.exp(-logits))
+    claimed = 1 / (1 + np.exp(-(2 * logits + 1)))
+    platt = Platt.fit(labels, claimed)
+    assert platt == pytest.approx((0.5, -0.5), abs=0.04)
+    assert calibration_error(labels, platt(claimed)) < 0.01 < calibration_error(labels, claimed)
+    assert 1 < Platt.fit([0, 1] * 5, [0.4, 0.6] * 5).scale < 3
+
+
+def test_the_threshold_for_a_wanted_precision_or_recall():
+    curve = Curve.of([1, 0, 1, 1, 0, 0, 1], [0.9, 0.8, 0.7, 0.6, 0.6, 0.3, 0.1])
+    assert curve.threshold_for(precision=0.65) == 0.7
+    assert curve.threshold_for(precision=0.6) == 0.6
+    assert curve.threshold_for(recall=0.5) == 0.7
+    assert curve.threshold_for(recall=1) == 0.1
+    with pytest.raises(KuzError, match=r"best precision here is 0\.600"):
+        curve.threshold_for(precision=0.9, recall=0.75)

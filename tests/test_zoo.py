@@ -13,12 +13,14 @@ QUICK = {"epochs": 7, "batch_size": 8, "learning_rate": 0.008, "word_dropout": 0
 
 
 def test_the_zoo_has_every_row_of_the_paper():
-    assert set(list_models()) == set(ROWS) - {CONTROL}
+    assert set(list_models()) == set(ROWS) - {CONTROL} | {"cue_tagger", "transformer"}
 
 
 @pytest.mark.parametrize("name", list_models())
-def test_a_model_learns_saves_reloads_and_ignores_padding(name, toy_corpus, toy_vectors, tmp_path):
-    settings = QUICK if registry.get_model(name).neural else {}
+def test_a_model_learns_saves_reloads_and_ignores_padding(
+    name, toy_corpus, toy_vectors, offline_settings, tmp_path
+):
+    settings = QUICK | offline_settings(name) if registry.get_model(name).neural else {}
     folder = train(
         name, toy_corpus, out=tmp_path / "m", vectors=toy_vectors, refit=False, **settings
     )

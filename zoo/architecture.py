@@ -1,5 +1,6 @@
 """The space of the paper's neural models: encoder × source × focus × selection."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from keras_uncertainty.errors import KuzError, check_choice
@@ -13,7 +14,16 @@ _CHOICES = {
     "reduction": ("mean", "sum"),
     "method": ("separated", "literal"),
 }
-_SIZES = ("k", "filters", "pool_k", "rnn_units", "attention_units", "hidden_units")
+_SIZES = (
+    "k",
+    "filters",
+    "filter_widths",
+    "pool_k",
+    "rnn_units",
+    "attention_units",
+    "hidden_units",
+    "heads",
+)
 
 
 @dataclass(frozen=True)
@@ -50,14 +60,19 @@ class Architecture:
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 check_choice(name, value, map(str, choices))
-        sizes = {name: getattr(self, name) for name in (*_SIZES, "heads")}
-        for name, size in (sizes | {"filter_widths": min(self.filter_widths, default=0)}).items():
-            if size < 1:
-                raise KuzError(f"{name} is {size}. Give at least 1.")
-        for name in ("dropout", "vector_dropout"):
-            if not 0 <= getattr(self, name) < 1:
-                raise KuzError(f"{name} is {getattr(self, name)}. Give at least 0 and less than 1.")
+        check_ranges(self, _SIZES)
         if self.disagreement < 0 or (self.disagreement and self.heads < 2):
             raise KuzError("disagreement compares heads. Give at least 0, and at least 2 heads.")
         if self.attention_only and self.source is None:
             raise KuzError("attention_only needs attention. Set source to internal or external.")
+
+
+def check_ranges(spec: object, sizes: Iterable[str]) -> None:
+    """Refuse a size, or a list of sizes, below 1, and any dropout rate that is no rate."""
+    for name in sizes:
+        value = getattr(spec, name)
+        if (least := min(value, default=0) if isinstance(value, tuple | list) else value) < 1:
+            raise KuzError(f"{name} is {least}. Give at least 1.")
+    for name in ("dropout", "vector_dropout"):
+        if not 0 <= (rate := getattr(spec, name, 0)) < 1:
+            raise KuzError(f"{name} is {rate}. Give at least 0 and less than 1.")

@@ -6,6 +6,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from keras_uncertainty.inference.runner import length_batches
 from keras_uncertainty.text.vocabulary import PADDING_ID, UNKNOWN_ID, pad
 
 
@@ -22,7 +23,7 @@ class Epoch(keras.utils.PyDataset):
     Args:
         sentences: The word ids of each sentence.
         targets: For each of the model's outputs, one number or one row for each sentence.
-            Rows hold a value for each token, and are padded like the ids.
+            Rows hold an entry for each token, and are padded like the ids.
         switches: If given, whether each output's loss counts.
         word_dropout: The share of words that become the unknown word.
     """
@@ -72,11 +73,9 @@ def _stack(values: list[Any], width: int) -> np.ndarray:
     return np.array(values, np.float32)[:, None]
 
 
-def length_batches(sentences: Sequence[Sequence[int]]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def padded_batches(sentences: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], np.ndarray]]:
     """Yield the indices and the padded ids of each batch, shortest sentences first."""
-    order = np.argsort([len(sentence) for sentence in sentences])
-    for start in range(0, len(order), 128):
-        rows = order[start : start + 128]
+    for rows in length_batches(list(map(len, sentences)), most=128):
         width = batch_width(len(sentences[rows[-1]]), few_shapes=True)
         yield rows, pad([sentences[row] for row in rows], width)
 
@@ -84,6 +83,6 @@ def length_batches(sentences: Sequence[Sequence[int]]) -> Iterator[tuple[np.ndar
 def predict_batches(model: keras.Model, sentences: Sequence[Sequence[int]]) -> np.ndarray:
     """Return the model's probability for each sentence, in their order."""
     probabilities = np.empty(len(sentences), np.float32)
-    for rows, ids in length_batches(sentences):
+    for rows, ids in padded_batches(sentences):
         probabilities[rows] = np.ravel(model.predict_on_batch(ids))
     return probabilities

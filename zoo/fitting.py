@@ -9,18 +9,16 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from keras_uncertainty import layers
 from keras_uncertainty.data import Example
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.evaluation import choose_threshold
+from keras_uncertainty.progress import progress_bar
 from keras_uncertainty.text import Vocabulary
 from keras_uncertainty.zoo.batches import Epoch, predict_batches
 from keras_uncertainty.zoo.checkpoint import FitState, changing_variables, restore, snapshot
 from keras_uncertainty.zoo.job import Job
-from keras_uncertainty.zoo.progress import progress_bar
 from keras_uncertainty.zoo.recipes import Recipe
-from keras_uncertainty.zoo.registry import create_model
-from keras_uncertainty.zoo.supervision import attention_targets, with_attention_output
+from keras_uncertainty.zoo.supervision import Signal, signals
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +28,7 @@ class Fit:
     """A fitted model, at its best epoch if there was a dev split."""
 
     model: keras.Model
+    vocabulary: Vocabulary
     epochs: int
     dev_probabilities: np.ndarray
 
@@ -52,14 +51,12 @@ def fit(
     """
     recipe = job.recipe
     model = _build(job, vocabulary, job.lexicon(examples))
-    trainer = _compile(model, recipe, batches=math.ceil(len(examples) / recipe.batch_size))
-    variables = changing_variables(model)
-
-    sentences = [vocabulary.ids(example.text) for example in examples]
+    lessons = job.lessons(examples)
+    sentences = [vocabulary.ids(lesson.text) for lesson in lessons]
     dev_sentences = [vocabulary.ids(example.text) for example in dev]
-    targets: list[Sequence] = [[example.label for example in examples]]
-    if recipe.supervises:
-        targets.append(attention_targets(examples, vocabulary.tokenizer, recipe.attention_teacher))
+    taught = signals(model, job, lessons, list(map(len, sentences)))
+    trainer = _compile(model, taught, recipe, batches=math.ceil(len(lessons) / recipe.batch_size))
+    variables = changing_variables(model)
 
     state = FitState()
     if checkpoint and checkpoint.exists():
@@ -72,7 +69,7 @@ def fit(
         pretraining = epoch < recipe.attention_pretraining
         batches = Epoch(
             sentences,
-            targets,
+            [signal.targets for signal in taught],
             batch_size=recipe.batch_size,
             seed=(job.seed, epoch),
             switches=_loss_switches(recipe, pretraining),
@@ -96,10 +93,13 @@ def fit(
         log.info("%s", note)
 
     if not dev:
-        return Fit(model, last - recipe.attention_pretraining, np.empty(0))
+        return Fit(model, vocabulary, last - recipe.attention_pretraining, np.empty(0))
     restore(variables, state.arrays["best"])
     return Fit(
-        model, _best_epoch(state, recipe) - recipe.attention_pretraining, state.arrays["dev"][0]
+        model,
+        vocabulary,
+        _best_epoch(state, recipe) - recipe.attention_pretraining,
+        state.arrays["dev"][0],
     )
 
 
@@ -131,19 +131,15 @@ def _build(job: Job, vocabulary: Vocabulary, cues: list[str]) -> keras.Model:
         scale = np.linalg.norm(cue_vectors, axis=1) / np.linalg.norm(noise, axis=1)
         cue_vectors = noise * scale[:, None]
     keras.utils.set_random_seed(job.seed)
-    return create_model(job.model.name, vocabulary, cue_vectors=cue_vectors, **job.settings)
+    model = job.model.factory(vocabulary, cue_vectors, **job.settings)
+    model.name = job.model.name
+    return model
 
 
-def _compile(model: keras.Model, recipe: Recipe, batches: int) -> keras.Model:
+def _compile(model: keras.Model, taught: list[Signal], recipe: Recipe, batches: int) -> keras.Model:
     """Return a compiled model around the weights of `model`, which stays without an optimiser."""
-    if recipe.supervises:
-        trainer = with_attention_output(model)
-        losses = ["binary_crossentropy", layers.AttentionLoss()]
-    else:
-        trainer, losses = (
-            keras.Model(model.inputs[0], tuple(model.outputs)),
-            ["binary_crossentropy"],
-        )
+    outputs, losses, _ = zip(*taught, strict=True)
+    trainer = keras.Model(model.inputs[0], outputs)
     if recipe.l2:
         for variable in model.trainable_variables:
             if variable.ndim > 1:
@@ -158,7 +154,7 @@ def _compile(model: keras.Model, recipe: Recipe, batches: int) -> keras.Model:
     optimizer.exclude_from_weight_decay(var_names=["embeddings"])
     optimizer.build(trainer.trainable_variables)
     weights = (1.0, recipe.supervision or 1.0) if recipe.supervises else None
-    trainer.compile(optimizer, tuple(losses), loss_weights=weights, auto_scale_loss=False)
+    trainer.compile(optimizer, losses, loss_weights=weights, auto_scale_loss=False)
     return trainer
 
 

@@ -3,14 +3,16 @@
 import hashlib
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from keras_uncertainty import __version__
+from keras_uncertainty import Detector, __version__
 from keras_uncertainty.data import Corpus, Example, load_corpus, split_dev
 from keras_uncertainty.errors import KuzError, check_choice
+from keras_uncertainty.evaluation.report import check_labels
 from keras_uncertainty.text import MAX_TOKENS, Tokenizer
 from keras_uncertainty.text.lexicon import (
     annotated_cues,
@@ -19,6 +21,8 @@ from keras_uncertainty.text.lexicon import (
     plain_phrases,
     read_cues,
 )
+from keras_uncertainty.text.vocabulary import sentence_list
+from keras_uncertainty.zoo.lessons import Lesson, annotated, distil
 from keras_uncertainty.zoo.recipes import RECIPE_SETTINGS, Recipe, recipe_settings
 from keras_uncertainty.zoo.registry import ZooModel, get_model
 
@@ -33,6 +37,8 @@ class Job:
         core: The part of the corpus that is trained on while choices are made.
         dev: The part on which they are made.
         given_cues: The user's own lexicon, if any.
+        teachers: The models to distil, by the names that they were given as.
+        unlabelled: Sentences for the teachers to label, none of which is in the corpus.
     """
 
     model: ZooModel
@@ -45,11 +51,13 @@ class Job:
     given_cues: Sequence[str]
     vectors: str
     seed: int
+    teachers: Mapping[str, Detector]
+    unlabelled: Sequence[str]
 
     @classmethod
     def plan(
         cls,
-        model: str,
+        model: str | ZooModel,
         data: str | Path | Corpus,
         overrides: Mapping[str, Any],
         *,
@@ -57,25 +65,38 @@ class Job:
         cues: str | Path | Sequence[str] | None = None,
         vectors: str | Path = "minilm",
         seed: int = 0,
+        teachers: Sequence[str | Path] = (),
+        unlabelled: Iterable[str] = (),
     ) -> Self:
         """Resolve the settings: the model's, then the corpus's, the recipe's and the user's."""
-        entry = get_model(model)
+        entry = get_model(model) if isinstance(model, str) else model
         known = settings_of(entry)
         for name in overrides:
             check_choice("setting", name, known)
         corpus = data if isinstance(data, Corpus) else load_corpus(data)
         core, dev = split_dev(corpus)
-        _check_lengths(corpus)
+        _check_lengths((example.text for example in corpus.examples), corpus.name)
+        labelled = {example.text for example in (*core, *dev)}
+        unlabelled = [text for text in sentence_list(unlabelled) if text not in labelled]
+        _check_lengths(unlabelled, "the unlabelled text")
+        if unlabelled and not teachers:
+            raise KuzError("Unlabelled text needs a teacher to label it. Add --teacher.")
+        if teachers and not entry.neural:
+            raise KuzError(f"{entry.name} cannot learn from a teacher. Pick a Keras model.")
+        loaded = {str(name): Detector.load(name) for name in teachers}
+        for name, other in (loaded | {entry.name: entry.start}).items():
+            if other:
+                check_labels(name, other, corpus.labels)
 
         own = {name: value for name, value in overrides.items() if name in entry.defaults}
         departures = recipe_settings(
-            recipe, entry.settings(corpus.name, own), corpus.name, len(core)
+            recipe, entry.settings(corpus.name, own), entry.recipe, corpus.name, len(core)
         )
         chosen = {name: v for name, v in (departures | {**overrides}).items() if name in known}
         training = {name: chosen.pop(name) for name in RECIPE_SETTINGS if name in chosen}
         settings = entry.settings(corpus.name, chosen)
         if not entry.uses_cues(settings) and cues is not None:
-            log.info("%s uses no cue lexicon, so the given one is ignored.", model)
+            log.info("%s uses no cue lexicon, so the given one is ignored.", entry.name)
         given = read_cues(Path(cues)) if isinstance(cues, str | Path) else list(cues or ())
         return cls(
             entry,
@@ -88,7 +109,21 @@ class Job:
             given,
             str(vectors),
             seed,
+            loaded,
+            unlabelled,
         )
+
+    def lessons(self, examples: Sequence[Example]) -> list[Lesson]:
+        """Return what to learn from `examples`, and then from any unlabelled text."""
+        known = len(self.corpus.examples)
+        by_example = dict(zip(self.corpus.examples, self._lessons, strict=False))
+        return [by_example[example] for example in examples] + self._lessons[known:]
+
+    @cached_property
+    def _lessons(self) -> list[Lesson]:
+        tokenizer = Tokenizer()
+        own = [annotated(example, tokenizer) for example in self.corpus.examples]
+        return distil(own, self.unlabelled, [*self.teachers.values()]) if self.teachers else own
 
     def lexicon(self, examples: Sequence[Example]) -> list[str]:
         """Return the cues for training on `examples`, none of which comes from the dev part."""
@@ -112,14 +147,23 @@ class Job:
 
     def describe(self) -> dict[str, Any]:
         """Return the record of the run that its manifest keeps."""
-        return {
+        facts = {
             "corpus": self.corpus.name,
             "checksums": self.corpus.checksums,
             "sentences": len(self.corpus.examples),
             "metric": self.corpus.metric,
             "vectors": Path(self.vectors).name,
             "seed": self.seed,
-        } | ({"recipe": self.recipe_name, **asdict(self.recipe)} if self.model.neural else {})
+        }
+        if self.model.neural:
+            facts |= {"recipe": self.recipe_name, **asdict(self.recipe)}
+        if self.teachers:
+            names = [Path(name).name for name in self.teachers]
+            facts |= {"teachers": names, "unlabelled": len(self.unlabelled)}
+        if self.model.start:
+            start = self.model.start.manifest.training
+            facts |= {"vectors": start.get("vectors"), "fine_tuned_from": start}
+        return facts
 
     def fingerprint(self, *more: object) -> str:
         """Return a name that two runs share only if one can resume the other."""
@@ -127,20 +171,21 @@ class Job:
         facts = [
             *(__version__, self.model.name, self.settings, self.describe(), self.given_cues),
             *(self.core, self.dev, vectors.is_file() and vectors.stat().st_mtime_ns, *more),
+            *(self.unlabelled, [teacher.manifest for teacher in self.teachers.values()]),
         ]
         return hashlib.sha256(json.dumps(facts, default=ascii).encode()).hexdigest()[:12]
 
 
 def settings_of(model: ZooModel) -> dict[str, Any]:
     """Return every setting that a run of this model takes, with its default."""
-    return {**model.defaults, **(asdict(Recipe()) if model.neural else {})}
+    return {**model.defaults, **(asdict(Recipe(**model.recipe)) if model.neural else {})}
 
 
-def _check_lengths(corpus: Corpus) -> None:
+def _check_lengths(texts: Iterable[str], name: str) -> None:
     tokenizer = Tokenizer()
-    for number, example in enumerate(corpus.examples, 1):
-        if len(example.text) > MAX_TOKENS and len(tokenizer.split(example.text)) > MAX_TOKENS:
+    for number, text in enumerate(texts, 1):
+        if len(text) > MAX_TOKENS and len(tokenizer.split(text)) > MAX_TOKENS:
             raise KuzError(
-                f"Sentence {number} of {corpus.name} has more than {MAX_TOKENS:,} tokens. "
+                f"Sentence {number} of {name} has more than {MAX_TOKENS:,} tokens. "
                 "Split it into shorter ones."
             )

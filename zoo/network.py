@@ -18,15 +18,7 @@ def build_network(
 ) -> keras.Model:
     """Return a model from int32 word ids, `(batch, time)`, to a probability, `(batch, 1)`."""
     ids = keras.Input((None,), dtype="int32", name="ids")
-    words = keras.layers.Embedding(
-        *vocabulary.vectors.shape,
-        embeddings_initializer="zeros",
-        weights=vocabulary.vectors,
-        mask_zero=True,
-        trainable=spec.train_vectors,
-        name="words",
-    )(ids)
-    words = _dropout(words, spec.vector_dropout)
+    words = _dropout(word_vectors(vocabulary, spec.train_vectors)(ids), spec.vector_dropout)
 
     states, summary = _convolve(words, spec) if spec.encoder == "cnn" else _recur(words, spec)
     features = [] if spec.attention_only else [summary]
@@ -37,6 +29,17 @@ def build_network(
     hidden = keras.layers.Dense(spec.hidden_units, "tanh", name="hidden")
     output = keras.layers.Dense(1, "sigmoid", dtype="float32", name="probability")
     return keras.Model(ids, output(hidden(_dropout(_join(features), spec.dropout))))
+
+
+def word_vectors(vocabulary: Vocabulary, trainable: bool = False) -> keras.layers.Embedding:
+    return keras.layers.Embedding(
+        *vocabulary.vectors.shape,
+        embeddings_initializer="zeros",
+        weights=vocabulary.vectors,
+        mask_zero=True,
+        trainable=trainable,
+        name="words",
+    )
 
 
 def _convolve(words: Tensor, spec: Architecture) -> tuple[Tensor, Tensor]:

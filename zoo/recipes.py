@@ -62,10 +62,19 @@ RECIPE_SETTINGS = tuple(field.name for field in fields(Recipe))
 
 
 def recipe_settings(
-    name: str, model: Mapping[str, Any], corpus: str, sentences: int
+    name: str, model: Mapping[str, Any], own: Mapping[str, Any], corpus: str, sentences: int
 ) -> dict[str, Any]:
-    """Return the training and model settings in which a recipe departs from the defaults."""
+    """Return the training and model settings in which a recipe departs from the defaults.
+
+    Args:
+        model: The model's settings.
+        own: The model's own default recipe, if it has one.
+    """
     check_choice("recipe", name, RECIPES)
+    if own and name == "paper":
+        raise KuzError("The paper has no recipe for this model. Leave out --recipe.")
+    if own:
+        return {**own, "epochs": default_epochs(sentences, own["epochs"])}
     return _paper(model, corpus) if name == "paper" else _default(corpus, sentences)
 
 
@@ -78,10 +87,10 @@ def _default(corpus: str, sentences: int) -> dict[str, Any]:
     return {"epochs": default_epochs(sentences), "weight_decay": 0.5, "pool_k": 1}
 
 
-def default_epochs(sentences: int) -> int:
+def default_epochs(sentences: int, least: int = Recipe.epochs) -> int:
     """Return the default recipe's epochs for a training set of this size."""
     epochs = math.ceil(_LEAST_BATCHES * Recipe.batch_size / sentences)
-    return min(max(Recipe.epochs, epochs), _MOST_EPOCHS)
+    return min(max(least, epochs), _MOST_EPOCHS)
 
 
 def _paper(model: Mapping[str, Any], corpus: str) -> dict[str, Any]:

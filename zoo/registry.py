@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import keras
     import numpy as np
 
+    from keras_uncertainty import Detector
     from keras_uncertainty.text import Vocabulary
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
@@ -26,15 +27,19 @@ class ZooModel:
         defaults: Every setting, with its default.
         by_corpus: The defaults that differ for a named corpus.
         uses_cues: Whether, with these settings, it needs a cue lexicon.
+        recipe: Its own default recipe, in place of the one for the paper's models.
+        start: The trained model that it goes on from, whose vocabulary it keeps.
     """
 
     name: str
     summary: str
     factory: Callable[..., Any]
     defaults: Mapping[str, Any]
-    uses_cues: Callable[[Mapping[str, Any]], bool]
+    uses_cues: Callable[[Mapping[str, Any]], bool] = lambda _: False
     by_corpus: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     neural: bool = True
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    start: "Detector | None" = None
 
     def settings(self, corpus: str | None, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """Return every setting: the defaults, then the corpus's, then the overrides."""

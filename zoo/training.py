@@ -2,16 +2,16 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_uncertainty import __version__
-from keras_uncertainty.atomic import next_numbered, staged
+from keras_uncertainty import Detector, __version__
+from keras_uncertainty.atomic import check_destination, next_numbered, staged
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.evaluation import choose_threshold, score
@@ -20,6 +20,10 @@ from keras_uncertainty.text import Tokenizer, Vocabulary
 from keras_uncertainty.text.vectors import load_vectors
 from keras_uncertainty.text.vocabulary import list_words
 from keras_uncertainty.zoo.job import Job
+from keras_uncertainty.zoo.registry import ZooModel
+
+if TYPE_CHECKING:
+    from keras_uncertainty.zoo.fitting import Fit
 
 log = logging.getLogger(__name__)
 
@@ -30,21 +34,22 @@ RUNS = Path("runs")
 class _Trained:
     """A model of either kind, ready to be stored."""
 
-    format: str
+    manifest: Manifest
     vocabulary: Vocabulary
     save: Callable[[Path], None]
-    dev_probabilities: np.ndarray
-    facts: dict[str, Any]
+    dev_score: float
 
 
 def train(
-    model: str,
+    model: str | ZooModel,
     data: str | Path | Corpus = "starter",
     *,
     out: str | Path | None = None,
     recipe: str = "default",
     vectors: str | Path = "minilm",
     cues: str | Path | Sequence[str] | None = None,
+    teachers: Sequence[str | Path] = (),
+    unlabelled: Iterable[str] = (),
     seed: int = 0,
     refit: bool = True,
     overwrite: bool = False,
@@ -52,8 +57,8 @@ def train(
 ) -> Path:
     """Train a model, and return its folder, which `Detector.load` opens.
 
-    The epoch count and the threshold are chosen on a dev split. An interrupted run resumes when
-    it is called again with the same arguments.
+    The epoch count, the threshold and the calibration are chosen on a dev split. An interrupted
+    run resumes when it is called again with the same arguments.
 
     Args:
         model: One of `list_models()`.
@@ -62,6 +67,8 @@ def train(
         recipe: `"default"` or `"paper"`.
         vectors: As in `Vocabulary.build`.
         cues: The cue phrases, or a file with one a line; by default the corpus's own.
+        teachers: Presets, model folders or exports whose mean opinion the model learns too.
+        unlabelled: More sentences, for the teachers to label.
         seed: The same seed gives the same model on a CPU.
         refit: Whether to train again on core and dev together once the choices are made.
         overwrite: Whether to replace a model that is at `out`.
@@ -69,8 +76,18 @@ def train(
     """
     folder = None if out is None else Path(out)
     if folder:
-        _check_destination(folder, overwrite)
-    job = Job.plan(model, data, settings, recipe=recipe, cues=cues, vectors=vectors, seed=seed)
+        check_destination(folder, "model folder", MANIFEST_FILE, overwrite)
+    job = Job.plan(
+        model,
+        data,
+        settings,
+        recipe=recipe,
+        cues=cues,
+        vectors=vectors,
+        seed=seed,
+        teachers=teachers,
+        unlabelled=unlabelled,
+    )
     refit = refit and not job.corpus.dev  # An official dev split is no part of the training data.
     parent = folder.resolve().parent if folder else RUNS
     resume = parent / f".resume-{job.fingerprint(refit, folder and folder.resolve().name)}"
@@ -80,68 +97,66 @@ def train(
     except KuzError:
         shutil.rmtree(resume, ignore_errors=True)
         raise
-    manifest = _manifest(job, trained, refit)
     folder = folder or next_numbered(RUNS)
     with staged(folder, overwrite=overwrite) as draft:
         draft.mkdir()
         trained.save(draft)
         trained.vocabulary.save(draft / VOCABULARY_FILE)
-        manifest.save(draft)
+        trained.manifest.save(draft)
     shutil.rmtree(resume, ignore_errors=True)
     return folder
 
 
 def dev_score(job: Job) -> float:
     """Train on the core, store nothing, and return the smoothed score on dev."""
-    return _dev_threshold(job, _train(job, refit=False, resume=None))[1]
-
-
-def _dev_threshold(job: Job, trained: _Trained) -> tuple[float, float]:
-    labels = [example.label for example in job.dev]
-    return choose_threshold(labels, trained.dev_probabilities, job.corpus.metric)
+    return _train(job, refit=False, resume=None).dev_score
 
 
 def _train(job: Job, refit: bool, resume: Path | None) -> _Trained:
     return _train_keras(job, refit, resume) if job.model.neural else _train_baseline(job, refit)
 
 
-def _check_destination(folder: Path, overwrite: bool) -> None:
-    if (folder / MANIFEST_FILE).is_file():
-        if not overwrite:
-            raise KuzError(f"{folder} holds a model already. Pick another --out, or --overwrite.")
-    elif folder.is_file() or any(folder.glob("*")):
-        raise KuzError(f"{folder} exists and is not a model folder. Pick another --out.")
-
-
 def _texts(examples: Sequence[Example]) -> list[str]:
     return [example.text for example in examples]
 
 
-def _train_keras(job: Job, refit: bool, resume: Path | None) -> _Trained:
+def fit_twice(job: Job, refit: bool, resume: Path | None) -> tuple["Fit", "Fit"]:
+    """Return the fit that dev has judged, and the final one, which is the same without `refit`."""
     everything = job.corpus.examples
-    vectors = load_vectors(job.vectors, _texts(everything), Tokenizer(), job.seed)
+    start = job.model.start
+    vectors = start or load_vectors(job.vectors, _texts(everything), Tokenizer(), job.seed)
+
+    def words(examples: Sequence[Example]) -> Vocabulary:
+        if isinstance(vectors, Detector):
+            return vectors.vocabulary
+        return Vocabulary.build([*_texts(examples), *job.unlabelled], vectors, seed=job.seed)
 
     from keras_uncertainty.zoo.fitting import device_name, fit
 
     log.info("Training %s on the %s.", job.model.name, device_name())
     log.info("Fitting %s sentences, with %s for dev.", f"{len(job.core):,}", f"{len(job.dev):,}")
     # Dev words that the core lacks stay unknown, as they would be in new text.
-    vocabulary = Vocabulary.build(_texts(job.core), vectors, seed=job.seed)
-    final = first = fit(
-        job, vocabulary, job.core, dev=job.dev, checkpoint=resume and resume / "dev.npz"
+    first = fit(
+        job, words(job.core), job.core, dev=job.dev, checkpoint=resume and resume / "dev.npz"
     )
-    if refit:
-        log.info("Refitting all %s sentences to epoch %d.", f"{len(everything):,}", first.epochs)
-        vocabulary = Vocabulary.build(_texts(everything), vectors, seed=job.seed)
-        checkpoint = resume and resume / "refit.npz"
-        final = fit(job, vocabulary, everything, epochs=first.epochs, checkpoint=checkpoint)
-    return _Trained(
-        "keras",
-        vocabulary,
-        lambda folder: final.model.save(folder / KERAS_FILE),
-        first.dev_probabilities,
-        {"best_epoch": first.epochs, "device": device_name()},
+    if not refit:
+        return first, first
+    log.info("Refitting all %s sentences to epoch %d.", f"{len(everything):,}", first.epochs)
+    checkpoint = resume and resume / "refit.npz"
+    return first, fit(
+        job, words(everything), everything, epochs=first.epochs, checkpoint=checkpoint
     )
+
+
+def _train_keras(job: Job, refit: bool, resume: Path | None) -> _Trained:
+    first, final = fit_twice(job, refit, resume)
+    manifest, best = describe(job, final.vocabulary, first.dev_probabilities, refit)
+
+    from keras_uncertainty.zoo.finishing import finish
+
+    labels = [example.label for example in job.dev]
+    manifest = finish(final, manifest, labels, first.dev_probabilities)
+    return _Trained(manifest, final.vocabulary, lambda to: final.model.save(to / KERAS_FILE), best)
 
 
 def _train_baseline(job: Job, refit: bool) -> _Trained:
@@ -157,22 +172,27 @@ def _train_baseline(job: Job, refit: bool) -> _Trained:
         examples = list(job.corpus.examples)
         baseline = fit(examples)
     vocabulary = Vocabulary(list_words(_texts(examples), tokenizer))
-    return _Trained(baseline.format, vocabulary, baseline.save, probabilities, {})
+    manifest, best = describe(job, vocabulary, probabilities, refit)
+    return _Trained(replace(manifest, format=baseline.format), vocabulary, baseline.save, best)
 
 
-def _manifest(job: Job, trained: _Trained, refit: bool) -> Manifest:
+def describe(
+    job: Job, vocabulary: Vocabulary, dev_probabilities: np.ndarray, refit: bool
+) -> tuple[Manifest, float]:
+    """Choose the threshold. Return a manifest that has it, and the smoothed dev score there."""
     labels = [example.label for example in job.dev]
-    threshold, _ = _dev_threshold(job, trained)
+    threshold, best = choose_threshold(labels, dev_probabilities, job.corpus.metric)
     libraries = ["numpy", "keras" if job.model.neural else "scikit-learn"]
-    return Manifest(
-        format=trained.format,
+    manifest = Manifest(
+        format="keras",
         model=job.model.name,
         labels=job.corpus.labels,
         threshold=threshold,
-        settings=job.settings,
-        training=job.describe() | trained.facts | {"refit": refit},
-        dev=asdict(score(labels, trained.dev_probabilities >= threshold)),
+        settings=job.model.start.manifest.settings if job.model.start else job.settings,
+        training=job.describe() | {"refit": refit},
+        dev=asdict(score(labels, dev_probabilities >= threshold)),
         versions={"keras-uncertainty-zoo": __version__}
         | {n: metadata.version(n) for n in libraries},
-        tokenizer=trained.vocabulary.tokenizer.get_config(),
+        tokenizer=vocabulary.tokenizer.get_config(),
     )
+    return manifest, best

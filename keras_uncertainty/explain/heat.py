@@ -16,7 +16,7 @@ class HeatRow:
     """One model's view of one sentence.
 
     Attributes:
-        mechanism: What the weights are: attention, pooling or leave-one-out.
+        mechanism: What the weights are: cue probability, attention, pooling or leave-one-out.
         label: The name of the predicted class.
         weights: One for each token, from 0 to 1.
     """
@@ -62,9 +62,9 @@ def intensity(weight: float) -> float:
 def heat_maps(detectors: Mapping[str, Detector], texts: Iterable[str]) -> list[HeatMap]:
     """Return a heat map for each sentence, with a row for each named detector.
 
-    A model with attention shows its weights. A CNN without shows the share of pooled values that
-    come from each word's window, as in the paper's Figure 5. Any other shows how far its
-    probability moves when the word is left out.
+    A tagger shows each word's cue probability, and a model with attention its weights. A CNN
+    without shows the share of pooled values that come from each word's window, as in the paper's
+    Figure 5. Any other shows how far its probability moves when the word is left out.
     """
     texts = sentence_list(texts)
     columns = [list(_rows(name, detector, texts)) for name, detector in detectors.items()]
@@ -72,19 +72,24 @@ def heat_maps(detectors: Mapping[str, Detector], texts: Iterable[str]) -> list[H
 
 
 def _rows(name: str, detector: Detector, texts: list[str]) -> Iterator[HeatRow]:
-    layers = detector.keras_model.layers if detector.keras_model else []
-    pooling = next((layer for layer in layers if layer.name == "pooling"), None)
     for explanation in detector.explain(texts):
-        if explanation.attention is not None:
+        if explanation.cue_probability is not None:
+            mechanism, weights = "cue probability", np.array(explanation.cue_probability)
+        elif explanation.attention is not None:
             mechanism = f"{detector.manifest.settings.get('source') or ''} attention".strip()
             weights = np.array(explanation.attention)
-        elif pooling:
+        elif pooling := _pooling(detector):
             mechanism, weights = "pooling", _pooled_shares(detector, pooling, explanation)
         else:
             mechanism, weights = "leave-one-out", _leave_one_out(detector, explanation)
         prediction = explanation.prediction
         label = detector.labels[prediction.label]
         yield HeatRow(name, mechanism, label, prediction, explanation.tokens, (*weights.tolist(),))
+
+
+def _pooling(detector: Detector) -> Any:
+    layers = detector.keras_model.layers if detector.keras_model else []
+    return next((layer for layer in layers if layer.name == "pooling"), None)
 
 
 def _pooled_shares(detector: Detector, pooling: Any, explanation: Explanation) -> np.ndarray:

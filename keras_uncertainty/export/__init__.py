@@ -1,7 +1,8 @@
-"""SavedModel and TFLite writers. Each loads its export back and compares it with Keras."""
+"""SavedModel, TFLite and NumPy writers. Each loads its export back and compares it with Keras."""
 
+from keras_uncertainty.export.arrays import export_numpy
 from keras_uncertainty.export.report import ExportReport
 from keras_uncertainty.export.savedmodel import export_savedmodel
 from keras_uncertainty.export.tflite import export_tflite
 
-__all__ = ["ExportReport", "export_savedmodel", "export_tflite"]
+__all__ = ["ExportReport", "export_numpy", "export_savedmodel", "export_tflite"]

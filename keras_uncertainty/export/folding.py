@@ -73,6 +73,8 @@ class _Rewriter:
         if kind is keras.layers.UnitNormalization and mask is None:
             unit_length = partial(_unit_length, axis=layer.axis)
             return keras.layers.Lambda(unit_length, name=layer.name)(inputs)
+        if kind is keras.layers.Dense and lookup and layer.units < lookup.table.shape[1]:
+            return self._tabulate(layer, lookup, mask)
         if mask is not None:
             if kind is layers.MaskedConv1D and lookup and self._convolution and layer.groups == 1:
                 return _Step(_convolution(layer, lookup.table))([lookup.ids], mask=mask)
@@ -90,8 +92,15 @@ class _Rewriter:
         outputs = layer(*args, **kwargs)
         if kind is keras.layers.Embedding and layer.mask_zero and inputs.ndim == 2:
             self._lookups[outputs] = _Lookup(inputs, np.asarray(layer.embeddings))
-        elif kind is keras.layers.Dropout and lookup:
+        elif kind in (keras.layers.Dropout, keras.layers.SpatialDropout1D) and lookup:
             self._lookups[outputs] = lookup
+        return outputs
+
+    def _tabulate(self, layer: keras.layers.Layer, lookup: _Lookup, mask: Tensor) -> Tensor:
+        """Return a layer that sees each word alone as one lookup."""
+        table = layer(lookup.table[None]).numpy()[0]
+        outputs = _Step(_rows(table))([lookup.ids], mask=mask)
+        self._lookups[outputs] = _Lookup(lookup.ids, table)
         return outputs
 
     def _activate(self, layer: keras.layers.Activation, inputs: Tensor, mask: Tensor) -> Tensor:

@@ -68,7 +68,7 @@ class Parity:
         return float(errors.max())
 
     def _errors(self, export: Detector, batches: list[list[str]]) -> np.ndarray:
-        """Return each probe's error in probability and its largest in attention, `(probes, 2)`."""
+        """Return each probe's error in probability and its largest at a token, `(probes, 2)`."""
         try:
             explanations = [found for batch in batches for found in export.explain(batch)]
         except (ValueError, RuntimeError, tf.errors.OpError) as error:
@@ -79,16 +79,16 @@ class Parity:
         errors = np.zeros((len(explanations), 2))
         for row, found, expected in zip(errors, explanations, self._expected, strict=True):
             row[0] = abs(found.prediction.probability - expected["probability"])
-            if found.tokens and "attention" in expected:
-                weights = expected["attention"][: len(found.tokens)]
-                row[1] = abs(np.array(found.attention, float) - weights).max()
+            for name in expected.keys() & {"attention", "cue_probability"}:
+                values = np.array(getattr(found, name), float)
+                row[1] = abs(values - expected[name][: len(found.tokens)]).max(initial=row[1])
         return np.nan_to_num(errors, nan=np.inf)
 
     def _judge(self, errors: np.ndarray, remedy: str) -> np.ndarray:
         """Return which probes stray, provided that they are few and near ties explain them."""
         strays = errors[:, 0] > TOLERANCE
         if errors[:, 1].max() > ATTENTION_TOLERANCE:
-            output, error = "attention weights", errors[:, 1].max()
+            output, error = "attention weights or cue tags", errors[:, 1].max()
         elif (
             np.isinf(errors).any()
             or strays.mean() > _MOST_NEAR_TIES

@@ -48,14 +48,16 @@ def _in_float32(model: keras.Model) -> keras.Model:
     return twin
 
 
-def write_description(detector: Detector, format: str, folder: Path) -> None:
+def write_description(
+    detector: Detector, format: str, folder: Path, quantize: str | None = None
+) -> None:
     """Write the manifest and the vocabulary of an export."""
     manifest = replace(
         detector.manifest,
         format=format,
         labels=detector.labels,
         threshold=float(detector.threshold),
-        versions=detector.manifest.versions | {"exported_with": f"tensorflow {tf.__version__}"},
+        export={"quantize": quantize, "tensorflow": tf.__version__},
     )
     folder.mkdir(exist_ok=True)
     manifest.save(folder)

@@ -7,7 +7,7 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from keras_uncertainty.atomic import staged
+from keras_uncertainty.atomic import check_destination, staged
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.export.folding import fold
 from keras_uncertainty.export.parity import Parity
@@ -41,11 +41,11 @@ def export_tflite(
     if quantize is not None:
         check_choice("quantisation", quantize, ("int8", "float16"))
     model = exportable_model(detector)
-    _check_target(out, overwrite)
+    check_destination(out, "TFLite export", TFLITE_FILE, overwrite)
     log.info("Exporting %s, and checking the export against Keras.", detector.manifest.model)
     with tf.device("CPU"), staged(out, overwrite=overwrite) as draft:
         parity = Parity(model, detector.vocabulary)
-        write_description(detector, "tflite", draft)
+        write_description(detector, "tflite", draft, quantize)
         graph = _trace(fold(model, convolution=fold_convolution))
         # Only the float file can be held to a tight tolerance, so it is always made first.
         (draft / TFLITE_FILE).write_bytes(_convert(graph, None))
@@ -55,14 +55,6 @@ def export_tflite(
             (draft / TFLITE_FILE).write_bytes(_convert(graph, quantize))
             difference, ties = parity.check_quantized(Detector.load(draft)), 0
     return ExportReport(path=out, size=folder_size(out), difference=difference, near_ties=ties)
-
-
-def _check_target(out: Path, overwrite: bool) -> None:
-    if (out / TFLITE_FILE).is_file():
-        if not overwrite:
-            raise KuzError(f"{out} holds an export already. Give a new folder, or --overwrite.")
-    elif out.is_file() or any(out.glob("*")):
-        raise KuzError(f"{out} is in use, and is not a TFLite export. Give a new folder.")
 
 
 def _trace(network: keras.Model) -> Graph:

@@ -1,5 +1,6 @@
 """`Detector`, and a runner for each stored format, which imports its library only when used."""
 
-from keras_uncertainty.inference.detector import Detector, Explanation, Prediction
+from keras_uncertainty.inference.detector import Detector
+from keras_uncertainty.inference.prediction import Cue, Explanation, Prediction, ProsePrediction
 
-__all__ = ["Detector", "Explanation", "Prediction"]
+__all__ = ["Cue", "Detector", "Explanation", "Prediction", "ProsePrediction"]

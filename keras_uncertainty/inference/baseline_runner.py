@@ -22,5 +22,5 @@ class BaselineRunner(Runner):
         return Results(
             np.asarray(self._baseline.predict_proba(kept) if kept else [], np.float32),
             np.array([len(words) > MAX_TOKENS for words in sentences], bool),
-            [None] * len(texts),
+            {},
         )

@@ -5,9 +5,10 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, import_extra
 from keras_uncertainty.inference.runner import IdRunner
 from keras_uncertainty.layers.core import AttentionCore
+from keras_uncertainty.layers.cue_verdict import CueVerdict
 from keras_uncertainty.manifest import KERAS_FILE, damaged
 from keras_uncertainty.text import Vocabulary
 
@@ -15,8 +16,12 @@ from keras_uncertainty.text import Vocabulary
 class KerasRunner(IdRunner):
     def __init__(self, model: keras.Model, vocabulary: Vocabulary) -> None:
         super().__init__(vocabulary)
-        self.keras_model = model
+        self._network = model
         self._model = named_outputs(model)
+
+    @property
+    def keras_model(self) -> keras.Model:
+        return self._network
 
     def run_ids(self, ids: np.ndarray) -> dict[str, np.ndarray]:
         rows = len(ids)
@@ -31,6 +36,8 @@ def load_keras_model(folder: Path) -> keras.Model:
     try:
         return keras.saving.load_model(path.resolve(), compile=False, safe_mode=True)
     except Exception as error:  # Keras, zipfile and h5py raise errors with no common base.
+        if "keras_hub" in str(error):
+            import_extra("keras_hub", "transformer")
         if "Could not locate" in str(error) or "safe_mode" in str(error):
             raise KuzError(
                 f"{path} needs a layer or function that Keras does not know. Register it with "
@@ -43,7 +50,8 @@ def named_outputs(model: keras.Model) -> keras.Model:
     """Return a model that shares the weights of `model`, and whose outputs are a dict.
 
     It holds `"probability"`, `(batch,)`, and `"attention"`, `(batch, time)`, where a layer named
-    "attention" returns its weights. Several heads are averaged.
+    "attention" returns its weights. Several heads are averaged. A `CueVerdict` adds
+    `"cue_probability"` and `"cue_start"`, shaped like the attention.
     """
     if isinstance(model, keras.Function):
         ids, probability = model.input, model.output
@@ -65,7 +73,16 @@ def named_outputs(model: keras.Model) -> keras.Model:
     if (weights := _attention_weights(model)) is not None:
         mean = keras.layers.GlobalAveragePooling1D if weights.ndim == 3 else keras.layers.Identity
         outputs["attention"] = mean(dtype="float32", name="named_attention")(weights)
+    if verdict := cue_verdict(model):
+        for name, tags in zip(("cue_probability", "cue_start"), verdict.output[1:], strict=True):
+            outputs[name] = keras.layers.Identity(dtype="float32", name=f"named_{name}")(tags)
     return keras.Model(ids, outputs, name=model.name)
+
+
+def cue_verdict(model: keras.Model) -> CueVerdict | None:
+    """Return the layer through which a functional model finds cues, if it has one."""
+    found = model.layers if isinstance(model, keras.Function) else []
+    return next((layer for layer in found if isinstance(layer, CueVerdict)), None)
 
 
 def _attention_weights(model: keras.Model) -> keras.KerasTensor | None:

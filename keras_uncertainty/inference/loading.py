@@ -1,5 +1,6 @@
-"""From a path or a URL to the runner for what is there."""
+"""From a preset's name, a path or a URL to the runner for what is there."""
 
+from importlib import resources
 from pathlib import Path
 
 from keras_uncertainty.errors import KuzError
@@ -8,6 +9,39 @@ from keras_uncertainty.manifest import MANIFEST_FILE, Manifest
 from keras_uncertainty.text import Vocabulary
 
 BASELINE_FORMATS = ("svm", "crf", "hmm")
+#: The pretrained detectors. The first is the default.
+PRESETS = ("general", "bio", "wiki", "fast")
+
+
+def find_model(name: str | Path | None) -> Path:
+    """Return a model's folder. A string is a preset's name, unless a model is at that path."""
+    if name is None:
+        return _preset_folder(PRESETS[0])
+    folder = Path(name)
+    if name in PRESETS and not (_holds_model(folder) or _versions(folder)):
+        return _preset_folder(str(name))
+    if not folder.exists():
+        raise KuzError(
+            f"No model at {name}. Give a preset ({', '.join(PRESETS)}), or a folder that kuz "
+            "train or export wrote."
+        )
+    return folder
+
+
+def _preset_folder(name: str) -> Path:
+    return Path(str(resources.files("keras_uncertainty.exported_models") / name))
+
+
+def _holds_model(folder: Path) -> bool:
+    return (folder / MANIFEST_FILE).exists()
+
+
+def _versions(folder: Path) -> list[Path]:
+    return [path.parent for path in folder.glob("*/saved_model.pb") if path.parent.name.isdecimal()]
+
+
+def is_url(name: object) -> bool:
+    return isinstance(name, str) and name.startswith(("http://", "https://"))
 
 
 def load_endpoint(url: str, timeout: float) -> tuple[Runner, Manifest, Vocabulary]:
@@ -20,9 +54,7 @@ def load_endpoint(url: str, timeout: float) -> tuple[Runner, Manifest, Vocabular
 
 def load_folder(folder: Path) -> tuple[Runner, Manifest, Vocabulary]:
     """Load a model folder or an export; of a SavedModel's versions, the highest."""
-    versions = [path.parent for path in folder.glob("*/saved_model.pb")]
-    versions = [version for version in versions if version.name.isdecimal()]
-    if versions and not (folder / MANIFEST_FILE).exists():
+    if not _holds_model(folder) and (versions := _versions(folder)):
         folder = max(versions, key=lambda version: int(version.name))
     manifest = Manifest.load(folder)
     vocabulary = manifest.load_vocabulary(folder)
@@ -48,6 +80,10 @@ def _runner(folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> Runner:
         from keras_uncertainty.inference.tflite_runner import TFLiteRunner
 
         return TFLiteRunner(folder, vocabulary)
+    if manifest.format == "numpy":
+        from keras_uncertainty.inference.numpy_runner import NumpyRunner
+
+        return NumpyRunner(folder, manifest, vocabulary)
     if manifest.format in BASELINE_FORMATS:
         from keras_uncertainty.inference.baseline_runner import BaselineRunner
 

@@ -13,6 +13,7 @@ from keras_uncertainty.text.vocabulary import pad
 
 #: A batch holds at most this many tokens, padding included.
 BATCH_TOKENS = 4096
+TOKEN_OUTPUTS = ("attention", "cue_probability", "cue_start")
 _CHARACTERS_A_TOKEN = 5
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -21,19 +22,22 @@ class Results(NamedTuple):
     """A model's outputs, with an entry for each sentence.
 
     Attributes:
-        attention: Each sentence's weights, perhaps followed by padding. `None` where they were
-            not asked for or the model has none.
+        tokens: Those of `TOKEN_OUTPUTS` that the model has, if they were asked for. A sentence's
+            entry has a value for each scored token, perhaps followed by padding.
     """
 
     probability: np.ndarray
     truncated: np.ndarray
-    attention: Sequence[np.ndarray | None]
+    tokens: Mapping[str, Any]
 
 
 class Runner(ABC):
     """Runs a model in one stored format."""
 
-    keras_model: Any = None
+    @property
+    def keras_model(self) -> Any:
+        """The Keras network, where the format holds one."""
+        return None
 
     @abstractmethod
     def run(self, texts: list[str], *, explain: bool) -> Results:
@@ -48,7 +52,7 @@ class IdRunner(Runner):
 
     @abstractmethod
     def run_ids(self, ids: np.ndarray) -> Mapping[str, np.ndarray]:
-        """Return `probability`, and `attention` if there is any, for `(batch, time)` ids."""
+        """Return `probability`, and any `TOKEN_OUTPUTS`, for `(batch, time)` ids."""
 
     def run(self, texts: list[str], *, explain: bool) -> Results:
         def run_batch(batch: list[list[int]]) -> dict[str, Any]:
@@ -91,14 +95,15 @@ def _collect(
     """Run the sentences batch by batch, and return the results in the sentences' order."""
     probability = np.zeros(len(sentences), np.float32)
     truncated = np.zeros(len(sentences), bool)
-    attention: list[np.ndarray | None] = [None] * len(sentences)
+    tokens: dict[str, dict[int, np.ndarray]] = {}
     for batch in batches:
         outputs = run_batch([sentences[index] for index in batch])
         probability[batch], truncated[batch] = outputs["probability"], outputs["truncated"]
-        if explain and "attention" in outputs:
-            for index, weights in zip(batch, outputs["attention"], strict=True):
-                attention[index] = np.array(weights, np.float32)
-    return Results(probability, truncated, attention)
+        for name in TOKEN_OUTPUTS:
+            if explain and name in outputs:
+                rows = np.asarray(outputs[name], np.float32)
+                tokens.setdefault(name, {}).update(zip(batch, rows, strict=True))
+    return Results(probability, truncated, tokens)
 
 
 def length_batches(lengths: Sequence[int], most: int = BATCH_TOKENS) -> Iterator[list[int]]:

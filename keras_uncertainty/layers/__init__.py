@@ -1,4 +1,4 @@
-"""Attention and selection layers, in `keras.ops` alone. Import this before loading a model."""
+"""Attention, selection and tagging layers, in `keras.ops`. Import this before loading a model."""
 
 from keras_uncertainty.layers import compatibility, distribution
 from keras_uncertainty.layers.attention import Attention
@@ -6,6 +6,8 @@ from keras_uncertainty.layers.attention_loss import AttentionLoss
 from keras_uncertainty.layers.attention_via_attention import AttentionViaAttention
 from keras_uncertainty.layers.averages import AttentionAverage, KMaxAverage
 from keras_uncertainty.layers.coarse_co_attention import CoarseCoAttention
+from keras_uncertainty.layers.cue_tagger import CueTagger
+from keras_uncertainty.layers.cue_verdict import CueVerdict
 from keras_uncertainty.layers.external_attention import ExternalAttention
 from keras_uncertainty.layers.fine_co_attention import FineCoAttention
 from keras_uncertainty.layers.hierarchical_attention import HierarchicalAttention
@@ -22,6 +24,8 @@ __all__ = [
     "AttentionLoss",
     "AttentionViaAttention",
     "CoarseCoAttention",
+    "CueTagger",
+    "CueVerdict",
     "ExternalAttention",
     "FineCoAttention",
     "HierarchicalAttention",

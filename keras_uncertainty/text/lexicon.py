@@ -95,6 +95,6 @@ def mine_cues(examples: Sequence[Example], tokenizer: Tokenizer, limit: int = 20
 def cue_flags(example: Example, tokenizer: Tokenizer) -> list[bool]:
     """Return whether each token lies in a marked cue; all false where the spans are unknown."""
     return [
-        any(token.start < end and start < token.end for start, end in example.cues or ())
-        for token in tokenizer.tokenize(example.text)
+        any(first < end and start < last for start, end in example.cues or ())
+        for first, last in tokenizer.offsets(example.text)
     ]

@@ -41,25 +41,31 @@ class Tokenizer:
         self.names = {k: v for k, v in self.replacements.items() if len(k) > 1}
         self.pattern = "|".join([*map(re.escape, self.names), f"[{word_characters}]+", "[^ ]"])
         self._regex = re.compile(self.pattern)
+        # `translate` raises and catches an exception for each character that its table lacks.
+        self._table = {code: chr(code) for code in range(128)} | self.characters
+        self._resized = {chr(code) for code, plain in self.characters.items() if len(plain) != 1}
 
     def split(self, text: str) -> list[str]:
         """Return the tokens' plain forms."""
-        found = self._regex.findall(text.translate(self.characters))
-        return list(map(self.names.get, found, found))
+        found = self._regex.findall(text.translate(self._table))
+        return (
+            found if self.names.keys().isdisjoint(found) else [self.names.get(t, t) for t in found]
+        )
+
+    def offsets(self, text: str) -> list[tuple[int, int]]:
+        """Return the `[start, end)` code points of each token."""
+        spans = list(map(re.Match.span, self._regex.finditer(text.translate(self._table))))
+        if self._resized.isdisjoint(text):
+            return spans
+        pieces = (self._table.get(ord(character), character) for character in text)
+        origins = [index for index, piece in enumerate(pieces) for _ in piece] + [len(text)]
+        # A token reaches up to the next character that survives, so that it keeps its accents.
+        return [(origins[start], max(origins[end], origins[end - 1] + 1)) for start, end in spans]
 
     def tokenize(self, text: str) -> list[Token]:
         """Return the tokens with their offsets."""
-        pieces = [self.characters.get(ord(character), character) for character in text]
-        origins = [index for index, piece in enumerate(pieces) for _ in piece] + [len(text)]
-        # A token reaches up to the next character that survives, so that it keeps its accents.
-        return [
-            Token(
-                self.names.get(match[0], match[0]),
-                origins[match.start()],
-                max(origins[match.end()], origins[match.end() - 1] + 1),
-            )
-            for match in self._regex.finditer("".join(pieces))
-        ]
+        pairs = zip(self.split(text), self.offsets(text), strict=True)
+        return [Token(word, start, end) for word, (start, end) in pairs]
 
     def get_config(self) -> dict[str, Any]:
         """Return the JSON form that a manifest stores."""

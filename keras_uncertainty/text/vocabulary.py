@@ -1,9 +1,10 @@
 """The mapping from text to word ids and word vectors."""
 
 import json
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Vocabulary:
     Attributes:
         words: The word of each id. The first two stand for padding and for an unknown word.
         tokenizer: Splits text into words.
+        counts: How often each id occurs in the texts that `build` was given; else zeros.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Vocabulary:
     ) -> None:
         self.words = list(words)
         self.tokenizer = tokenizer or Tokenizer()
+        self.counts = np.zeros(len(self.words), np.int64)
         self._vectors = vectors
         self._ids = {word: index for index, word in enumerate(self.words)}
 
@@ -59,7 +62,9 @@ class Vocabulary:
             table[list(found)] = rows - rows.mean(axis=0)
         table *= VECTOR_LENGTH / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-12)
         table[PADDING_ID] = 0
-        return cls(words, table, tokenizer)
+        vocabulary = cls(words, table, tokenizer)
+        np.add.at(vocabulary.counts, [i for text in texts for i in vocabulary.ids(text)], 1)
+        return vocabulary
 
     @property
     def vectors(self) -> np.ndarray:
@@ -73,8 +78,7 @@ class Vocabulary:
 
     def ids(self, text: str) -> list[int]:
         """Return the id of each token of one sentence."""
-        get = self._ids.get
-        return [get(word, UNKNOWN_ID) for word in self.tokenizer.split(text)]
+        return list(map(self._ids.get, self.tokenizer.split(text), repeat(UNKNOWN_ID)))
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """Return int32 ids, `(sentences, time)`, padded with 0 to the longest sentence."""
@@ -110,9 +114,10 @@ def sentence_list(texts: Iterable[str]) -> list[str]:
     return list(texts)
 
 
-def pad(rows: Sequence[Sized], width: int = 1, dtype: type = np.int32) -> np.ndarray:
+def pad(rows: Sequence[Any], width: int = 1, dtype: type = np.int32) -> np.ndarray:
     """Return `rows` as one array, filled with zeros to the longest row and to at least `width`."""
-    padded: np.ndarray = np.zeros((len(rows), max([width, *map(len, rows)])), dtype)
+    item = np.shape(rows[0])[1:] if rows else ()
+    padded: np.ndarray = np.zeros((len(rows), max([width, *map(len, rows)]), *item), dtype)
     for target, row in zip(padded, rows, strict=True):
         target[: len(row)] = row
     return padded

@@ -1,6 +1,5 @@
 """One small model, stored in each format."""
 
-import keras
 import pytest
 
 from keras_uncertainty import Detector
@@ -16,13 +15,6 @@ def model_folder(toy_vocabulary, tmp_path_factory):
 @pytest.fixture(scope="session")
 def detector(model_folder):
     return Detector.load(model_folder)
-
-
-@pytest.fixture(scope="session")
-def exports():
-    if keras.backend.backend() != "tensorflow":
-        pytest.skip("export runs on the TensorFlow back end")
-    return pytest.importorskip("keras_uncertainty.export")
 
 
 @pytest.fixture(scope="session")

@@ -7,12 +7,13 @@ import pytest
 from keras_uncertainty import Detector
 from keras_uncertainty.text import MAX_TOKENS
 from keras_uncertainty.zoo import create_model
+from keras_uncertainty.zoo.registry import get_model
 
 needs_tensorflow = pytest.mark.skipif(
     keras.backend.backend() != "tensorflow", reason="export runs on the TensorFlow back end"
 )
 
-SIZES = {"filters": 6, "rnn_units": 3, "attention_units": 5, "hidden_units": 7}
+SIZES = {"filters": 6, "rnn_units": 3, "attention_units": 5, "hidden_units": 7, "units": 4}
 SENTENCES = [
     "The old town might be closed on Sundays, far from the sea.",
     "",
@@ -33,7 +34,8 @@ def with_random_weights(model):
 
 def tiny_model(name, vocabulary, **settings):
     cues = vocabulary.embed(["may", "might", "probably is"])
-    model = create_model(name, vocabulary, cue_vectors=cues, **SIZES | settings)
+    sizes = {key: size for key, size in SIZES.items() if key in get_model(name).defaults}
+    model = create_model(name, vocabulary, cue_vectors=cues, **sizes | settings)
     return with_random_weights(model)
 
 

@@ -28,7 +28,7 @@ def test_reports_the_export_and_the_change_in_f1(exports, model_folder, toy_corp
     ("flags", "message"),
     [
         (["--quantize", "int8"], "--quantize is for TFLite"),
-        (["--overwrite"], "--overwrite is for TFLite"),
+        (["--overwrite"], "Leave out --overwrite"),
         (["--data", "absent.csv"], "No file or corpus"),
     ],
 )

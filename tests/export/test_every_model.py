@@ -33,8 +33,9 @@ def assert_exports(exports, model, vocabulary, folder, tolerance=1e-4):
 
 
 @pytest.mark.parametrize("name", [name for name in list_models() if get_model(name).neural])
-def test_zoo_model(exports, toy_vocabulary, tmp_path, name):
-    assert_exports(exports, tiny_model(name, toy_vocabulary), toy_vocabulary, tmp_path)
+def test_zoo_model(exports, toy_vocabulary, offline_settings, tmp_path, name):
+    model = tiny_model(name, toy_vocabulary, **offline_settings(name))
+    assert_exports(exports, model, toy_vocabulary, tmp_path)
 
 
 def test_a_subclassed_model_is_exported_unfolded(exports, toy_vocabulary, tmp_path):

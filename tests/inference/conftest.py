@@ -1,6 +1,6 @@
 import pytest
 
-from tests.export.conftest import detector, exports, model_folder, savedmodel, tflite  # noqa: F401
+from tests.export.conftest import detector, model_folder, savedmodel, tflite  # noqa: F401
 from tests.inference.servers import answer_like_tf_serving, http_server
 
 

@@ -1,6 +1,8 @@
 """Every layer, in the forms that differ. A case added here is checked, saved and exported."""
 
+import keras
 import numpy as np
+from keras import ops
 
 from keras_uncertainty import layers
 from keras_uncertainty.layers import compatibility as f
@@ -61,6 +63,13 @@ def pair(make, equation):
     )
 
 
+def two_members(x, library):
+    """Return scores for two members and four domains."""
+    return library.stack(
+        [library.concatenate([x, -x, x + x], -1), library.concatenate([x] * 3, -1)], -2
+    )
+
+
 CASES = {
     "internal": internal(),
     "internal_heads": internal(heads=2, disagreement=0.1),
@@ -85,6 +94,17 @@ CASES = {
     ),
     "average": Case(
         layers.AttentionAverage, lambda layer, i: layer(i.x), lambda _, i: i.x.sum(axis=0)
+    ),
+    "tagger": Case(
+        lambda: layers.CueTagger((1, 2), members=2, domains=2),
+        lambda layer, i: layer(i.x),
+        lambda layer, i: reference.cue_tagger(layer, i.x),
+        mask=X_MASK,
+    ),
+    "verdict": Case(
+        layers.CueVerdict,
+        lambda layer, i: layer(two_members(i.x, ops), mask=keras.src.backend.get_keras_mask(i.x)),
+        lambda _, i: reference.cue_verdict(two_members(i.x, np)),
     ),
     "learned_query": Case(
         lambda: layers.Attention(heads=2),

@@ -152,3 +152,21 @@ def label_wise_attention(layer, x):
     weights = _weights(layer.steps[0], x)
     logits = (weights @ x * numpy(layer.read_out.kernel)).sum(axis=1) + numpy(layer.read_out.bias)
     return softmax(logits), weights
+
+
+def cue_tagger(layer, x):
+    weights, members = [numpy(v) for v in layer.trainable_weights], []
+    for m, states in enumerate(np.split(x, layer.members, axis=1)):
+        for r, kernel, bias in zip(layer.dilations, weights[::2], weights[1::2], strict=False):
+            padded = np.pad(states, [(r, r), (0, 0)])
+            windows = [padded[[i, i + r, i + 2 * r]].ravel() for i in range(len(x))]
+            states = states + np.maximum(windows @ kernel[m] + bias[m], 0)
+        members.append(states @ weights[-2][m] + weights[-1][m])
+    return np.stack(members, axis=1)
+
+
+def cue_verdict(scores):
+    inside, start, domain = np.split(scores.mean(axis=1), 3, axis=1)
+    gate = np.exp(domain.mean(axis=0)) / np.exp(domain.mean(axis=0)).sum()
+    odds = np.exp(inside @ gate).sum(keepdims=True), np.exp(inside @ gate), np.exp(start @ gate)
+    return [value / (1 + value) for value in odds]

@@ -10,7 +10,7 @@ from keras import ops
 
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.layers import InternalAttention
-from keras_uncertainty.zoo.batches import length_batches, predict_batches
+from keras_uncertainty.zoo.batches import padded_batches, predict_batches
 
 Sentences = Sequence[Sequence[int]]
 #: Takes a sentence's `(heads, tokens)` weights, and returns others.
@@ -59,7 +59,7 @@ class Probe:
     def gradient_importance(self, sentences: Sentences) -> list[np.ndarray]:
         """Return |gradient · word vector| of the probability, for each token."""
         found: dict[int, np.ndarray] = {}
-        for rows, ids in length_batches(sentences):
+        for rows, ids in padded_batches(sentences):
             vectors = ops.stop_gradient(self.embedding(ids))
             gradient = _gradient(partial(self._total_probability, ids), vectors)
             sizes = np.abs(ops.convert_to_numpy(ops.sum(gradient * vectors, axis=-1)))
@@ -78,7 +78,7 @@ class Probe:
         return ops.sum(self._from_vectors(inputs, mask=masks)[0])
 
     def _batches(self, sentences: Sentences) -> Iterator[tuple[np.ndarray, ...]]:
-        for rows, ids in length_batches(sentences):
+        for rows, ids in padded_batches(sentences):
             focus, weights = self._up_to_attention.predict_on_batch(ids)
             yield rows, ids, focus, np.array(weights)
 

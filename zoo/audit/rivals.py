@@ -9,10 +9,10 @@ from keras import ops
 
 from keras_uncertainty.text.vocabulary import pad
 from keras_uncertainty.zoo.audit.probe import Probe, Sentences
-from keras_uncertainty.zoo.batches import Epoch, length_batches
+from keras_uncertainty.zoo.batches import Epoch, padded_batches
 from keras_uncertainty.zoo.fitting import run_epoch
 from keras_uncertainty.zoo.recipes import default_epochs
-from keras_uncertainty.zoo.supervision import with_attention_output
+from keras_uncertainty.zoo.supervision import attention_output
 
 _BATCH_SIZE = 32
 #: What the adversary gains for a unit of divergence, against 1 for a unit of probability.
@@ -39,7 +39,7 @@ class ContextFree:
 
     def probabilities(self, sentences: Sentences, weights: Sequence[Any]) -> np.ndarray:
         probabilities = np.empty(len(sentences))
-        for rows, ids in length_batches(sentences):
+        for rows, ids in padded_batches(sentences):
             padded = pad([weights[row] for row in rows], ids.shape[1], np.float32)
             probabilities[rows] = self._model.predict_on_batch((ids, padded))[:, 0]
         return probabilities
@@ -65,7 +65,8 @@ def train_adversary(
         ours = ops.mean(ours, axis=1) if len(ours.shape) == 3 else ours
         return -_DIVERGENCE_REWARD * jensen_shannon(theirs, ours)
 
-    trainer, targets = with_attention_output(adversary), [probe.probabilities(sentences), weights]
+    trainer = keras.Model(adversary.input, (adversary.output, attention_output(adversary)))
+    targets = [probe.probabilities(sentences), weights]
     _fit(trainer, ("mean_absolute_error", likeness), Epoch, sentences, targets, seed)
     return Probe(adversary)
 

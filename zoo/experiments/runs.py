@@ -17,11 +17,11 @@ import numpy as np
 from keras_uncertainty import Detector
 from keras_uncertainty.data import load_corpus
 from keras_uncertainty.evaluation import score
+from keras_uncertainty.progress import progress_bar
 from keras_uncertainty.text.vocabulary import UNKNOWN_ID
 from keras_uncertainty.zoo import train
 from keras_uncertainty.zoo.experiments.paper import CONTROL, FIGURE_MODELS, SEEDED, TABLES
 from keras_uncertainty.zoo.job import settings_of
-from keras_uncertainty.zoo.progress import progress_bar
 from keras_uncertainty.zoo.registry import get_model
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""The pretrained detectors: a folder for each, with its model card."""

@@ -1,0 +1,40 @@
+"""`fine_tune`: training that goes on from a trained model."""
+
+from pathlib import Path
+from typing import Any
+
+from keras_uncertainty import Detector, KuzError
+from keras_uncertainty.data import Corpus
+from keras_uncertainty.zoo.registry import ZooModel
+from keras_uncertainty.zoo.tagger_models import TRANSFORMER_RECIPE
+from keras_uncertainty.zoo.training import train
+
+RECIPE = {"epochs": 3, "learning_rate": 1e-3}
+
+
+def fine_tune(start: str | Path, data: str | Path | Corpus, **arguments: Any) -> Path:
+    """Train a copy of a preset or a model folder on more data, and return the new folder.
+
+    The copy keeps the network and the vocabulary, and gets a new threshold and calibration.
+
+    Args:
+        start: A preset's name, a model folder or a NumPy export.
+        data: A corpus's name, a labelled file, or a `Corpus`.
+        **arguments: Those of `train`, and the settings of the recipe.
+    """
+    if arguments.get("vectors", "minilm") != "minilm":
+        raise KuzError(f"Fine-tuning keeps the word vectors of {start}. Leave out --vectors.")
+    detector = Detector.load(start)
+    name, original = detector.manifest.model, detector.keras_model
+    if original is None:
+        raise KuzError(f"{start} holds no Keras model. Give a preset, or a neural model's folder.")
+
+    def copy(*_: Any) -> Any:
+        import keras
+
+        model = keras.models.clone_model(original)
+        model.set_weights(original.get_weights())
+        return model
+
+    recipe = TRANSFORMER_RECIPE if name == "transformer" else RECIPE
+    return train(ZooModel(name, "", copy, {}, recipe=recipe, start=detector), data, **arguments)

@@ -1,0 +1,46 @@
+"""The last step for a fitted Keras model: calibration, inside its weights."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import keras
+import numpy as np
+
+from keras_uncertainty.evaluation.calibration import Platt
+from keras_uncertainty.inference.keras_runner import cue_verdict
+from keras_uncertainty.manifest import Manifest
+from keras_uncertainty.zoo.fitting import Fit, device_name
+
+
+def finish(
+    fit: Fit, manifest: Manifest, dev_labels: Sequence[int], dev_probabilities: np.ndarray
+) -> Manifest:
+    """Calibrate the model, and return its manifest. The threshold moves along, so no label does."""
+    platt = Platt.fit(dev_labels, dev_probabilities)
+    calibrated = _calibrate(fit.model, platt)
+    facts = {
+        "best_epoch": fit.epochs,
+        "device": device_name(),
+        "calibration": platt._asdict() if calibrated else None,
+    }
+    return replace(
+        manifest,
+        threshold=round(float(platt(manifest.threshold)), 6) if calibrated else manifest.threshold,
+        finds_cues=cue_verdict(fit.model) is not None,
+        training=manifest.training | facts,
+    )
+
+
+def _calibrate(model: keras.Model, platt: Platt) -> bool:
+    """Put the correction into the last layer, and return whether that has a logit to correct."""
+    last = model.operations[-1] if isinstance(model, keras.Function) else None
+    is_sigmoid = isinstance(last, keras.layers.Dense) and last.use_bias
+    if last is not None and last is cue_verdict(model):
+        [(scale, offset)] = last.get_weights()
+        last.set_weights([np.array([platt.scale * scale, platt.scale * offset + platt.offset])])
+    elif last is not None and is_sigmoid and last.activation is keras.activations.sigmoid:
+        kernel, bias = last.get_weights()
+        last.set_weights([platt.scale * kernel, platt.scale * bias + platt.offset])
+    else:
+        return False
+    return True

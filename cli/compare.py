@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from keras_uncertainty import evaluation
-from keras_uncertainty.cli.evaluate import predicted_labels
+from keras_uncertainty.cli.evaluate import load_for
 from keras_uncertainty.cli.options import json_option, read_options, seed_option, test_data_option
 from keras_uncertainty.cli.printing import percent, print_json, print_table
 from keras_uncertainty.data import ReadOptions, load_corpus
@@ -37,9 +37,10 @@ def compare(
     if len(models) != 2:
         raise click.UsageError(f"Give two models, not {len(models)}.")
     corpus = load_corpus(data, "test", options)
+    texts = [example.text for example in corpus.examples]
     result = evaluation.compare(
         [example.label for example in corpus.examples],
-        *(predicted_labels(model, corpus) for model in models),
+        *([p.label for p in load_for(model, corpus).predict(texts)] for model in models),
         metric=metric or corpus.metric,
         rounds=rounds,
         seed=seed,

@@ -3,15 +3,14 @@
 from pathlib import Path
 
 import click
-from rich.console import Console
-from rich.text import Text
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.atomic import write_text
-from keras_uncertainty.cli.printing import printable
+from keras_uncertainty.escaping import printable
 from keras_uncertainty.explain import HeatMap, heat_maps, render_page, save_image
 from keras_uncertainty.explain.heat import intensity
 from keras_uncertainty.explain.image import IMAGE_SUFFIXES
+from keras_uncertainty.inference.loading import PRESETS
 
 _PAGE_SUFFIXES = (".html", ".htm")
 
@@ -21,9 +20,9 @@ _PAGE_SUFFIXES = (".html", ".htm")
     "--model",
     "models",
     multiple=True,
-    required=True,
+    default=PRESETS[:1],
     metavar="M",
-    help="A model folder or an export. Give several to see them side by side.",
+    help="A preset, a model folder or an export. Give several to see them side by side.",
 )
 @click.option("--text", "texts", multiple=True, required=True, help="A sentence; one or more.")
 @click.option("--out", type=Path, metavar="PAGE.html|IMAGE.png", help="Write it to a file.")
@@ -45,6 +44,9 @@ def explain(models: tuple[str, ...], texts: tuple[str, ...], out: Path | None) -
 
 def _print(heat: HeatMap) -> None:
     """Print coloured words, and the heaviest by name for where there is no colour."""
+    from rich.console import Console
+    from rich.text import Text
+
     console = Console(soft_wrap=True)
     for row in heat.rows:
         words = [(printable(text), weight) for text, weight in row.pieces()]

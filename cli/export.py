@@ -13,7 +13,7 @@ from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 
 @click.command()
 @model_option
-@click.option("--format", type=click.Choice(["savedmodel", "tflite"]), required=True)
+@click.option("--format", type=click.Choice(["savedmodel", "tflite", "numpy"]), required=True)
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -28,7 +28,7 @@ from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
     default=True,
     help="Store the convolution as tables, which is faster but larger. On by default.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace an earlier TFLite export.")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier TFLite or NumPy export.")
 @click.option("--data", metavar="NAME|FILE", help="Report the change in F1 on this test set.")
 @read_options
 def export(
@@ -41,19 +41,22 @@ def export(
     data: str | None,
     options: ReadOptions,
 ) -> None:
-    """Export a model for TF Serving or TFLite, and check it against Keras."""
-    if format == "savedmodel" and (quantize or overwrite):
-        flag = "--quantize" if quantize else "--overwrite"
-        raise KuzError(f"{flag} is for TFLite only. Leave it out, or use --format tflite.")
+    """Export a model for TF Serving, TFLite or NumPy, and check it against Keras."""
+    if quantize and format != "tflite":
+        raise KuzError("--quantize is for TFLite only. Leave it out, or use --format tflite.")
+    if overwrite and format == "savedmodel":
+        raise KuzError("A SavedModel takes the next version number. Leave out --overwrite.")
     corpus = load_corpus(data, "test", options) if data else None
     if "keras" not in sys.modules:  # Whatever trained the model, it is exported from a CPU.
         os.environ.update(KERAS_BACKEND="tensorflow", CUDA_VISIBLE_DEVICES="-1")
     detector = Detector.load(model)
 
-    from keras_uncertainty.export import export_savedmodel, export_tflite
+    from keras_uncertainty.export import export_numpy, export_savedmodel, export_tflite
 
     if format == "savedmodel":
         report = export_savedmodel(detector, out, fold_convolution=fold_convolution)
+    elif format == "numpy":
+        report = export_numpy(detector, out, overwrite=overwrite)
     else:
         report = export_tflite(
             detector, out, quantize=quantize, fold_convolution=fold_convolution, overwrite=overwrite

@@ -4,6 +4,7 @@ import click
 
 from keras_uncertainty.cli.options import json_option, show_value
 from keras_uncertainty.cli.printing import print_json, print_table
+from keras_uncertainty.inference.loading import PRESETS
 from keras_uncertainty.zoo import list_models
 from keras_uncertainty.zoo.job import settings_of
 from keras_uncertainty.zoo.registry import get_model
@@ -32,3 +33,4 @@ def list_(model: str | None, as_json: bool) -> None:
         print_table(["setting", "default"], [(name, show_value(v)) for name, v in settings])
     else:
         print_table(["model", "summary"], [(entry.name, entry.summary) for entry in entries])
+        click.echo(f"\nPretrained, for --model and --from: {', '.join(PRESETS)}.")

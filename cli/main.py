@@ -14,19 +14,19 @@ from keras_uncertainty.cli.explain import explain
 from keras_uncertainty.cli.export import export
 from keras_uncertainty.cli.list import list_
 from keras_uncertainty.cli.predict import predict
-from keras_uncertainty.cli.printing import printable
 from keras_uncertainty.cli.reproduce import reproduce
 from keras_uncertainty.cli.session import session_options, with_session
 from keras_uncertainty.cli.train import train
 from keras_uncertainty.cli.tune import tune
 from keras_uncertainty.errors import KuzError
+from keras_uncertainty.escaping import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(__version__, prog_name="kuz")
 @session_options
 def kuz() -> None:
-    """Tell hedged sentences from factual ones. Start with `kuz train cnn_ext_word`."""
+    """Tell hedged sentences from factual ones. Start with `kuz predict --text "It may rain."`"""
 
 
 for _command in (list_, train, evaluate, predict, export, explain, audit, compare, tune, reproduce):
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = error.ctx.command_path if error.ctx else "kuz"
         return _fail(f"{error.format_message()} See `{command} --help`.", 2)
     except click.Abort:
-        return _fail("Interrupted. Training resumes if you run the same command again.", 130)
+        return _fail("Interrupted. Training resumes if you repeat its command.", 130)
     except KuzError as error:
         return _fail(str(error), 1)
     except OSError as error:

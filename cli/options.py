@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,29 @@ from typing import Any
 import click
 
 from keras_uncertainty.data import ReadOptions
+from keras_uncertainty.data.records import INPUT_FORMATS
 from keras_uncertainty.errors import KuzError, check_choice
+from keras_uncertainty.inference.loading import PRESETS
 from keras_uncertainty.zoo.recipes import RECIPES
 
 Command = Callable[..., None]
 
-model_option = click.option(
-    "--model", required=True, metavar="M", help="A model folder, an export or a TF Serving URL."
+
+class _Fraction(click.FloatRange):
+    def convert(self, value: Any, *context: Any) -> float:  # type: ignore[override]
+        number = super().convert(value, *context)
+        return self.fail(f"{value} is not a number.") if math.isnan(number) else number
+
+
+FRACTION = _Fraction(0, 1)
+_MODELS = f"A preset ({', '.join(PRESETS)}), a model folder, an export or a TF Serving URL."
+
+model_option = click.option("--model", required=True, metavar="M", help=_MODELS)
+default_model_option = click.option(
+    "--model", metavar="M", help=f"{_MODELS} By default, {PRESETS[0]}."
+)
+threshold_option = click.option(
+    "--threshold", type=FRACTION, metavar="P", help="The least probability for class 1."
 )
 test_data_option = click.option(
     "--data", required=True, metavar="NAME|FILE", help="A corpus's test split, or a labelled file."
@@ -32,11 +49,14 @@ def read_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_options(**arguments: Any) -> None:
-        names = ("encoding", "text_column", "label_column", "positive_label")
+        names = ("input_format", "encoding", "text_column", "label_column", "positive_label")
         given = {name: value for name in names if (value := arguments.pop(name)) is not None}
         command(options=ReadOptions(**given), **arguments)
 
     return _together(
+        click.option(
+            "--input-format", type=click.Choice(INPUT_FORMATS), help="By default, by the suffix."
+        ),
         click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8."),
         click.option("--text-column", metavar="NAME", help="The field with the sentence."),
         click.option("--label-column", metavar="NAME", help="The field with the label."),
@@ -46,12 +66,11 @@ def read_options(command: Command) -> Command:
 
 #: What `train` and `tune` both take.
 training_options = _together(
-    click.argument("model"),
     click.option(
         "--data",
         default="starter",
         metavar="NAME|FILE",
-        help="starter, bio, wiki, sst2, or an XML, JSON Lines or CSV file.",
+        help="starter, bio, wiki, sst2, or a labelled file.",
     ),
     click.option("--recipe", type=click.Choice(RECIPES), default="default"),
     click.option(

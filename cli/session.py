@@ -14,8 +14,8 @@ from typing import Any
 
 import click
 
-from keras_uncertainty.cli.printing import printable
 from keras_uncertainty.errors import KuzError
+from keras_uncertainty.escaping import printable
 
 
 def session_options(target: Any) -> Any:
@@ -48,7 +48,11 @@ def with_session(command: click.Command) -> click.Command:
         with _notes(), contextlib.nullcontext() if meta.get("kuz.verbose") else _quiet():
             for plugin in meta.get("kuz.plugin", ()):
                 _import_plugin(plugin)
-            run(**arguments)
+            try:
+                run(**arguments)
+                sys.stdout.flush()
+            except BrokenPipeError:  # The reader has what it wanted, as `head` does.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
     command.callback = run_in_session
     return session_options(command)

@@ -24,6 +24,7 @@ from keras_uncertainty.zoo.registry import get_model
 
 
 @click.command()
+@click.argument("model")
 @training_options
 @click.option(
     "--search",

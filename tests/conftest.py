@@ -3,9 +3,11 @@
 import json
 import os
 import socket
+import subprocess
+import sys
 import threading
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,6 +16,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from keras_uncertainty.cli.main import main
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.text import Tokenizer, Vocabulary
 
@@ -104,3 +107,53 @@ def toy_file(toy_corpus, tmp_path_factory):
     path = tmp_path_factory.mktemp("toy") / "toy.jsonl"
     path.write_text("".join(json.dumps(asdict(e)) + "\n" for e in toy_corpus.examples))
     return path
+
+
+@pytest.fixture(scope="session")
+def offline_settings(toy_vocabulary, tmp_path_factory):
+    """Returns what a zoo model needs in order to be built without a download."""
+
+    @cache
+    def settings(name):
+        if name != "transformer":
+            return {}
+        hub, folder = pytest.importorskip("keras_hub"), str(tmp_path_factory.mktemp("bert"))
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", *toy_vocabulary.words[2:]]
+        pieces[pieces.index("sundays")] = "sunday"
+        hub.models.BertTokenizer(pieces).save_to_preset(folder)
+        hub.models.BertBackbone(len(pieces), 1, 2, 16, 16, max_sequence_length=16).save_to_preset(
+            folder
+        )
+        return {"checkpoint": folder}
+
+    return settings
+
+
+@pytest.fixture(scope="session")
+def exports():
+    if pytest.importorskip("keras").backend.backend() != "tensorflow":
+        pytest.skip("export runs on the TensorFlow back end")
+    return pytest.importorskip("keras_uncertainty.export")
+
+
+@pytest.fixture
+def kuz(capsys, tmp_path, monkeypatch):
+    """Run the command in this process, in an empty folder, and return what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        result = main([str(argument) for argument in arguments])
+        captured = capsys.readouterr()
+        assert result == status, captured.err
+        return captured
+
+    return run
+
+
+KUZ = [sys.executable, "-m", "keras_uncertainty.cli"]
+
+
+def kuz_process(*arguments, cwd, stdin="", **environment):
+    env = {k: v for k, v in os.environ.items() if not k.startswith("TF_CPP")} | environment
+    command = [*KUZ, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)

@@ -9,26 +9,7 @@ import pytest
 
 from keras_uncertainty.cli.main import main
 from keras_uncertainty.zoo import list_models, train
-
-
-@pytest.fixture
-def kuz(capsys, tmp_path, monkeypatch):
-    """Run the command in this process, in an empty folder, and return what it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        result = main([str(argument) for argument in arguments])
-        captured = capsys.readouterr()
-        assert result == status, captured.err
-        return captured
-
-    return run
-
-
-def kuz_process(*arguments, cwd, stdin="", **environment):
-    command = [sys.executable, "-m", "keras_uncertainty.cli", *map(str, arguments)]
-    env = {k: v for k, v in os.environ.items() if not k.startswith("TF_CPP")} | environment
-    return subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
+from tests.conftest import kuz_process
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +72,19 @@ def test_no_network_names_the_offline_vectors(tmp_path, server):
         ("train cnn --plugin absent", "No plugin"),
         ("predict --model absent --text a", "No model at absent"),
         ("predict --model absent absent.txt", "No file at absent.txt"),
+        ("predict --text a --only maybe", "Unknown label"),
+        ("predict --text a --threshold nan", "not a number"),
+        ("predict --text a --out a.xlsx", "Cannot tell the format"),
+        ("predict one.csv --out one.csv", "also an input"),
+        ("predict one.csv --lines --split", "Leave out --split"),
+        ("predict broken.xml --out new.jsonl", "not well-formed XML"),
+        ("evaluate --data one.csv --precision 0.9 --threshold 0.1", "Leave out --threshold"),
+        ("train", "either a MODEL"),
+        ("train cnn --from fast", "either a MODEL"),
+        ("train --from fast --vectors word2vec", "keeps the word vectors"),
+        ("train cnn --unlabelled one.csv", "Add --teacher"),
+        ("train svm_cues --teacher fast", "cannot learn from a teacher"),
+        ("train cue_tagger --recipe paper", "no recipe for this model"),
         ("compare a --data starter", "two models"),
         ("explain --model a --text b --out heat.doc", ".html"),
         ("reproduce --model rnn --data sst2", "no such run"),
@@ -112,9 +106,9 @@ def test_a_mistake_gives_one_line_and_leaves_nothing(
 
 def test_evaluate_and_compare(kuz, svm, toy_file):
     scores = json.loads(kuz("evaluate", "--model", svm, "--data", toy_file, "--json").out)
-    assert scores == {"sentences": 180, "positives": 90} | dict.fromkeys(
-        ("precision", "recall", "f1", "accuracy"), 1
-    )
+    perfect = dict.fromkeys(("precision", "recall", "f1", "accuracy"), 1)
+    expected = {"sentences": 180, "positives": 90, "cue_scores": None, "mistakes": []} | perfect
+    assert {name: scores[name] for name in expected} == expected
     assert "100.00" in kuz("evaluate", "--model", svm, "--data", toy_file).out
 
     kuz("train", "crf_cues")
@@ -122,22 +116,6 @@ def test_evaluate_and_compare(kuz, svm, toy_file):
     assert result["interval"][0] < result["difference"] < result["interval"][1]
     assert result["first"] > result["second"]
     assert "p = 1.0000, not significant" in kuz("compare", svm, svm, "--data", toy_file).out
-
-
-def test_predict_reads_texts_files_and_standard_input(svm, tmp_path):
-    (tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbfIt is.\r\n\r\nIt might.\r\n")
-    (tmp_path / "b.csv").write_text("id;Text\n1;So, it may.\n")
-    arguments = ("--text", "Ana may", "a.txt", "b.csv", "-", "--format", "jsonl")
-    result = kuz_process("predict", "--model", svm, *arguments, cwd=tmp_path, stdin="a " * 1025)
-    records = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [record["text"] for record in records[:4]] == [
-        "Ana may",
-        "It is.",
-        "It might.",
-        "So, it may.",
-    ]
-    assert [record["label"] for record in records] == [1, 0, 1, 1, 0]
-    assert [record["truncated"] for record in records] == [False] * 4 + [True]
 
 
 def test_text_stays_text(kuz, svm):

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from keras_uncertainty import KuzError
@@ -27,6 +29,12 @@ def read(tmp_path, name, content, **options):
             "a.jsonl",
             '\ufeff{"Text": "It may be, he said.", "label": true}\r\n\r\n'
             '{"text": "Caf\\u00e9; open.", "label": "0"}',
+        ),
+        ("a.txt", "\n1 :: It may be, he said.\r\ncertain :: Café; open."),
+        ("a.train", "__label__true It may be, he said.\n\nCafé; open. __label__0\n"),
+        (
+            "a.tsv.GZ",
+            gzip.compress("text\tlabel\nIt may be, he said.\t1\nCafé; open.\t0".encode(), mtime=0),
         ),
     ],
 )
@@ -85,7 +93,7 @@ def test_xml_forms(tmp_path, sentences):
         ("a.csv", "text,label\n", "holds no sentences"),
         ("a.csv", "text,label\n,1\n", "holds no sentences"),
         ("a.csv", "text,class\na,1\n", "--label-column"),
-        ("a.csv", "text,label\na,1\nb,\n", "line 3: nothing in"),
+        ("a.csv", "text,label\na,1\nb,\n", "line 3: no label"),
         ("a.csv", "text,label\na,1\nb,maybe\n", "line 3: the label 'maybe'.*--positive-label"),
         ("a.csv", "label,text\n1,a, b\n", "line 2: 3 cells under 2"),
         ("a.csv", 'label,text\n1,"a\n0,b\n', "quotes"),
@@ -96,12 +104,28 @@ def test_xml_forms(tmp_path, sentences):
         ("a.jsonl", '{"text": "a", "label": 1, "cues": [[0, 9]]}', "offsets within the text"),
         ("a.xml", "<a><sentence>b</a>", "not well-formed.*line 1"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
-        ("a.docx", "a", "Cannot tell the format"),
+        ("a.xml", "<a><p>b</p></a>", "no <sentence>"),
+        ("a.xml", "<a>" * 1001, "nests more than"),
+        ("a.txt", "It may.", "label :: sentence"),
+        ("a.txt", "1 :: It may.\nIt is.", "line 2: not `label :: sentence`"),
+        ("a.txt", "__label__1 __label__0 It may.", "line 1: not a sentence with one __label__"),
+        ("a.csv.gz", gzip.compress(b"text,label\na,1\n", mtime=0)[:-9], "not a whole gzip"),
+        ("a.csv", "text,label\na,1\n".encode("utf-16"), "line 1: not utf-8.*--encoding"),
+        ("a.parquet", "text,label", "cannot be read as Parquet"),
     ],
 )
 def test_a_bad_file_names_the_cause(tmp_path, name, content, message):
     with pytest.raises(KuzError, match=message):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "frame"),
+    [("a.jsonl", '{"text": "%s"}'), ("a.csv", "text\n%s"), ("a.xml", "<sentence>%s</sentence>")],
+)
+def test_a_record_past_the_limit_is_refused(tmp_path, name, frame):
+    with pytest.raises(KuzError, match="more than 5,000,000 characters"):
+        read(tmp_path, name, frame % ("a" * 5_000_001))
 
 
 @pytest.mark.parametrize(

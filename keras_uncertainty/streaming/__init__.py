@@ -1,0 +1,1 @@
+"""What `kuz predict` does: blocks of records in, labelled rows out, on every core."""

@@ -18,7 +18,7 @@ Command = Callable[..., None]
 
 
 class _Fraction(click.FloatRange):
-    def convert(self, value: Any, *context: Any) -> float:  # type: ignore[override]
+    def convert(self, value: Any, *context: Any) -> float:
         number = super().convert(value, *context)
         return self.fail(f"{value} is not a number.") if math.isnan(number) else number
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keras_uncertainty.errors import KuzError, import_extra
-from keras_uncertainty.inference.loading import PRESETS, find_model, is_url
+from keras_uncertainty.inference.loading import find_model, is_url
 from keras_uncertainty.manifest import check_threshold
 from keras_uncertainty.streaming.labelling import VERDICT, make_room
 from keras_uncertainty.streaming.pipeline import load_once
@@ -49,15 +49,15 @@ def add_predictions(
         )
     if threshold is not None:
         check_threshold(threshold)
-    if model is not None and not is_url(model):
-        folder = find_model(model)
-        # A preset goes by name, as each worker has its own install.
-        model = str(model if model in PRESETS and folder != Path(model) else folder.resolve())
+    name = None if model is None else str(model)
+    # A preset goes by its name, as each worker has an install of its own.
+    if model is not None and not is_url(model) and find_model(model) == Path(model):
+        name = str(Path(model).resolve())
 
     index = frame.columns.index(text_column)
     frame = frame.toDF(*make_room(frame.columns, VERDICT))
     schema = types.StructType([*frame.schema, *types.StructType.fromDDL(_SCHEMA)])
-    return frame.mapInArrow(partial(_label, model, threshold, index), schema)
+    return frame.mapInArrow(partial(_label, name, threshold, index), schema)
 
 
 def _label(

@@ -10,7 +10,7 @@ from keras_uncertainty import Cue, Detector, KuzError
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.evaluation import evaluate
 from keras_uncertainty.inference.cues import find_cues
-from keras_uncertainty.text import Tokenizer
+from keras_uncertainty.text import Tokenizer, Vocabulary
 from keras_uncertainty.zoo import create_model, fine_tune, train
 from tests.export.models import OVERLONG, SENTENCES, tiny_model
 
@@ -146,6 +146,16 @@ def test_every_format_gives_the_same_cues(exports, tagger, tmp_path):
     for export in (exports.export_savedmodel, exports.export_tflite, exports.export_numpy):
         exported = Detector.load(export(detector, tmp_path / export.__name__).path)
         assert [prediction.cues for prediction in exported.predict(texts)] == expected
+
+
+def test_quantising_keeps_each_words_own_vector(exports, tmp_path):
+    words = ["[PAD]", "[UNK]", *map(str, range(4000))]
+    vocabulary = Vocabulary(words, np.zeros((len(words), 2), np.float32))
+    detector = Detector.from_model(tiny_model("cue_tagger", vocabulary), vocabulary)
+    report = exports.export_tflite(detector, tmp_path / "out", quantize="int8")
+    expected = detector.predict_proba(words[2::50])
+    found = Detector.load(report.path).predict_proba(words[2::50])
+    assert abs(found - expected).max() < 0.1 * np.ptp(expected)
 
 
 def test_the_numpy_format_is_for_taggers(exports, toy_vocabulary, tmp_path):

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import keras
 import numpy as np
+from keras.activations import sigmoid
 
 from keras_uncertainty.evaluation.calibration import Platt
 from keras_uncertainty.inference.keras_runner import cue_verdict
+from keras_uncertainty.layers import CueVerdict
 from keras_uncertainty.manifest import Manifest
 from keras_uncertainty.zoo.fitting import Fit, device_name
 
@@ -33,12 +36,11 @@ def finish(
 
 def _calibrate(model: keras.Model, platt: Platt) -> bool:
     """Put the correction into the last layer, and return whether that has a logit to correct."""
-    last = model.operations[-1] if isinstance(model, keras.Function) else None
-    is_sigmoid = isinstance(last, keras.layers.Dense) and last.use_bias
-    if last is not None and last is cue_verdict(model):
+    last: Any = model.operations[-1] if isinstance(model, keras.Function) else None
+    if isinstance(last, CueVerdict):
         [(scale, offset)] = last.get_weights()
         last.set_weights([np.array([platt.scale * scale, platt.scale * offset + platt.offset])])
-    elif last is not None and is_sigmoid and last.activation is keras.activations.sigmoid:
+    elif type(last) is keras.layers.Dense and last.use_bias and last.activation is sigmoid:
         kernel, bias = last.get_weights()
         last.set_weights([platt.scale * kernel, platt.scale * bias + platt.offset])
     else:

@@ -1,7 +1,7 @@
 """How the pretrained detectors are made.
 
-One tagger learns from bio, wiki and the starter corpus, with a head for each. `bio` and `wiki`
-are that tagger with one head kept; `general` keeps all three, and its gate picks among them.
+One tagger learns from bio, wiki and model-written everyday text, with a head for each. `bio` and
+`wiki` are that tagger with one head kept; `general` keeps all three, and its gate picks among them.
 `fast` is a small `general`.
 """
 
@@ -24,7 +24,7 @@ from keras_uncertainty.zoo.fitting import Fit
 from keras_uncertainty.zoo.job import Job
 from keras_uncertainty.zoo.training import describe, fit_twice
 
-DOMAINS = ("bio", "wiki", "starter")
+DOMAINS = ("bio", "wiki", "everyday")
 #: Each training run: its settings, and the presets that it gives, with the head that each keeps.
 RUNS: dict[str, tuple[dict[str, Any], dict[str, str | None]]] = {
     "accurate": ({"members": 4}, {"general": None, "bio": "bio", "wiki": "wiki"}),
@@ -39,9 +39,10 @@ RUNS: dict[str, tuple[dict[str, Any], dict[str, str | None]]] = {
         {"fast": None},
     ),
 }
-#: Added to the gate's logit for bio. It has mostly seen abstracts, and takes too many sentences
-#: of full articles for Wikipedia's.
-_BIO_PRIOR = 0.5
+#: Added to the gate's logits, as it takes too much of full articles and news for Wikipedia.
+_PRIOR = (0.5, 0.0, 0.25)
+#: Then multiplies them. A cue that only one head knows is lost in an even mixture of logits.
+_SHARPNESS = 2.0
 #: In bio's dev split, this gives the full articles about the weight of the abstracts.
 _ARTICLE_WEIGHT = 4
 
@@ -57,8 +58,8 @@ def build_presets(run: str, folder: Path, seed: int = 0) -> Iterator[Path]:
     resume = folder / f".resume-{job.fingerprint()}"
     fits = fit_twice(job, refit=True, resume=resume)
     for name, domain in presets.items():
-        detector = _detector(job, *(_with_head(fit, domain, job.settings) for fit in fits), domain)
-        export_numpy(detector, folder / name, overwrite=True)
+        first, final = (_with_head(fit, domain, job.settings) for fit in fits)
+        export_numpy(_detector(job, first, final, domain), folder / name, overwrite=True)
         if name == "fast":  # From the stored preset, so that the two agree in spite of int8.
             export_savedmodel(Detector.load(folder / name), folder / name / "savedmodel")
         yield folder / name
@@ -66,22 +67,32 @@ def build_presets(run: str, folder: Path, seed: int = 0) -> Iterator[Path]:
 
 
 def _all_corpora() -> Corpus:
-    """Return the three training splits as one. The small starter corpus counts twice."""
-    corpora = [load_corpus(name) for name in (*DOMAINS, "starter")]
-    examples = [
-        replace(example, domain=corpus.name, doc=f"{corpus.name}/{example.doc}")
-        for corpus in corpora
-        for example in corpus.examples
+    """Return all training data as one corpus. The small parts are repeated."""
+    # Model-written and model-labelled. Without them the gate takes news for Wikipedia, whose
+    # annotators mark "several" and pass over most cases of "may".
+    news = load_corpus(Path(__file__).with_name("news_and_reviews.jsonl"))
+    parts = [
+        ("bio", load_corpus("bio"), 1),
+        ("wiki", load_corpus("wiki"), 1),
+        ("everyday", load_corpus("starter"), 2),
+        ("everyday", news, 5),
     ]
-    checksums = {name: sha for corpus in corpora for name, sha in corpus.checksums.items()}
+    examples = [
+        replace(example, domain=domain, doc=f"{corpus.name}/{example.doc}")
+        for domain, corpus, repeats in parts
+        for example in list(corpus.examples) * repeats
+    ]
+    checksums = {name: sha for _, corpus, _ in parts for name, sha in corpus.checksums.items()}
     return Corpus(examples, "+".join(DOMAINS), checksums=checksums)
 
 
 def _with_head(fit: Fit, domain: str | None, settings: Mapping[str, Any]) -> Fit:
-    """Return the fit with one domain's head alone, or else with all, and the gate's prior."""
+    """Return the fit with one domain's head alone, or else with all and an adjusted gate."""
     arrays = TaggerArrays.from_keras(fit.model, len(fit.vocabulary))
-    kernel, bias = arrays.kernels[-1], arrays.biases[-1].copy()
-    bias[..., 2 * len(DOMAINS) + DOMAINS.index("bio")] += _BIO_PRIOR
+    kernel, bias = arrays.kernels[-1].copy(), arrays.biases[-1].copy()
+    gate = slice(2 * len(DOMAINS), None)
+    kernel[..., gate] *= _SHARPNESS
+    bias[..., gate] = _SHARPNESS * (bias[..., gate] + _PRIOR)
     kept = slice(None) if domain is None else slice(DOMAINS.index(domain), None, len(DOMAINS))
     arrays = replace(
         arrays,

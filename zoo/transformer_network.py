@@ -23,7 +23,7 @@ def build_transformer(vocabulary: Vocabulary, spec: Transformer) -> keras.Model:
     framed = _frame(ids, first=len(vocabulary), last=len(vocabulary) + 1)
     inputs = {
         "token_ids": framed,
-        "segment_ids": framed * 0,
+        "segment_ids": ops.minimum(framed, 0),  # TFLite's converter mistakes a product with 0.
         "padding_mask": ops.minimum(framed, 1),
     }
     outputs = backbone({name: inputs[name] for name in backbone.input})
@@ -42,12 +42,9 @@ def build_transformer(vocabulary: Vocabulary, spec: Transformer) -> keras.Model:
 
 def _frame(ids: keras.KerasTensor, first: int, last: int) -> keras.KerasTensor:
     """Put one id before each sentence, and another between it and its padding."""
-    framed = ops.pad(ids, [(0, 0), (1, 1)])
+    framed = ops.pad(ops.pad(ids, [(0, 0), (1, 0)], constant_values=first), [(0, 0), (0, 1)])
     previous = ops.pad(ids, [(0, 0), (2, 0)], constant_values=first)
-    is_first = ops.pad(ids * 0, [(0, 0), (2, 0)], constant_values=1)
-    is_first = ops.cumsum(is_first, axis=1) == 1
-    is_last = (framed == PADDING_ID) & (previous != PADDING_ID)
-    return ops.where(is_first, first, ops.where(is_last, last, framed))
+    return ops.where(ops.equal(framed, PADDING_ID) & (previous != PADDING_ID), last, framed)
 
 
 def _load(spec: Transformer) -> tuple[Any, dict[str, int]]:

@@ -110,6 +110,8 @@ def tune(
 def _default_space(job: Job) -> dict[str, list[Any]]:
     candidates = dict(_CANDIDATES if job.model.neural else _BASELINE_CANDIDATES)
     candidates["learning_rate"] = _RATES.get(job.recipe.optimizer, _RATES["adam"])
+    if job.model.recipe:
+        candidates["learning_rate"] = [job.recipe.learning_rate * factor for factor in (0.5, 1, 2)]
     if job.settings.get("encoder") == "rnn":
         candidates["rnn_units"] = [10, 30, 100]
     else:

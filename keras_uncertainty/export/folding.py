@@ -15,6 +15,7 @@ import tensorflow as tf
 from keras_uncertainty import layers
 from keras_uncertainty.export.cue_series import folded_keys
 from keras_uncertainty.export.pooling import MAX_PASSES, k_max_per_dim
+from keras_uncertainty.inference.tagger_arrays import word_table
 from keras_uncertainty.layers._base import Tensor
 from keras_uncertainty.layers._masks import zero_padding
 
@@ -23,7 +24,7 @@ def fold(model: keras.Model, *, convolution: bool = True) -> keras.Model:
     """Return a functional model's equal for inference. `model` keeps its weights and layers."""
     convolution = convolution and any(type(layer) is layers.MaskedConv1D for layer in model.layers)
     return keras.models.clone_model(
-        model, clone_function=_keep, call_function=_Rewriter(convolution)
+        model, clone_function=_keep, call_function=_Rewriter(model, convolution)
     )
 
 
@@ -59,7 +60,8 @@ class _Step(keras.layers.Layer):
 class _Rewriter:
     """Is given each of a model's layer calls in turn, and makes it or its folded form."""
 
-    def __init__(self, convolution: bool) -> None:
+    def __init__(self, model: keras.Model, convolution: bool) -> None:
+        self._model = model
         self._convolution = convolution
         self._lookups: dict[Tensor, _Lookup] = {}
         self._factors: dict[Tensor, list[Tensor]] = {}
@@ -73,8 +75,10 @@ class _Rewriter:
         if kind is keras.layers.UnitNormalization and mask is None:
             unit_length = partial(_unit_length, axis=layer.axis)
             return keras.layers.Lambda(unit_length, name=layer.name)(inputs)
-        if kind is keras.layers.Dense and lookup and layer.units < lookup.table.shape[1]:
-            return self._tabulate(layer, lookup, mask)
+        if kind is layers.CueTagger and self._lookups:
+            ids, words = next(iter(self._lookups.values()))
+            if (table := word_table(self._model, layer, len(words))) is not None:
+                return layer(_Step(_rows(table))([ids], mask=mask), **kwargs)
         if mask is not None:
             if kind is layers.MaskedConv1D and lookup and self._convolution and layer.groups == 1:
                 return _Step(_convolution(layer, lookup.table))([lookup.ids], mask=mask)
@@ -92,15 +96,8 @@ class _Rewriter:
         outputs = layer(*args, **kwargs)
         if kind is keras.layers.Embedding and layer.mask_zero and inputs.ndim == 2:
             self._lookups[outputs] = _Lookup(inputs, np.asarray(layer.embeddings))
-        elif kind in (keras.layers.Dropout, keras.layers.SpatialDropout1D) and lookup:
+        elif kind is keras.layers.Dropout and lookup:
             self._lookups[outputs] = lookup
-        return outputs
-
-    def _tabulate(self, layer: keras.layers.Layer, lookup: _Lookup, mask: Tensor) -> Tensor:
-        """Return a layer that sees each word alone as one lookup."""
-        table = layer(lookup.table[None]).numpy()[0]
-        outputs = _Step(_rows(table))([lookup.ids], mask=mask)
-        self._lookups[outputs] = _Lookup(lookup.ids, table)
         return outputs
 
     def _activate(self, layer: keras.layers.Activation, inputs: Tensor, mask: Tensor) -> Tensor:

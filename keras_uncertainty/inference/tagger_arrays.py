@@ -37,24 +37,21 @@ class TaggerArrays:
     @classmethod
     def from_keras(cls, model: "keras.Model", ids: int) -> Self:
         """Take the weights of a model whose tagger's input depends on each word alone."""
-        import keras
-
         from keras_uncertainty.layers import CueTagger, CueVerdict
 
         tagger, verdict = (
             next((layer for layer in model.layers if type(layer) is kind), None)
             for kind in (CueTagger, CueVerdict)
         )
-        if tagger is None or verdict is None:
+        words = tagger and word_table(model, tagger, ids)
+        if tagger is None or verdict is None or words is None:
             raise KuzError(
                 f"The NumPy format holds a cue_tagger, which {model.name} is not. "
                 "Export it as savedmodel or tflite."
             )
-        states, *_mask = keras.tree.flatten(tagger.input)
-        words = keras.Model(model.input, states)(np.arange(ids, dtype=np.int32)[None])[0]
         weights = tagger.get_weights()
         return cls(
-            keras.ops.convert_to_numpy(words),
+            words,
             tagger.dilations,
             tuple(weights[::2]),
             tuple(weights[1::2]),
@@ -107,3 +104,14 @@ class TaggerArrays:
                 return cls(words, dilations, kernels, biases, stored["calibration"])
         except Exception as error:  # NumPy and zipfile raise errors with no common base.
             raise damaged(path, error) from error
+
+
+def word_table(model: "keras.Model", layer: "keras.Layer", ids: int) -> np.ndarray | None:
+    """Return a layer's input for each word id, or `None` if it depends on the context too."""
+    import keras
+
+    front = keras.Model(model.input, keras.tree.flatten(layer.input)[0])
+    words = np.arange(ids, dtype=np.int32)
+    table = keras.ops.convert_to_numpy(front(words[:, None]))[:, 0]
+    together = keras.ops.convert_to_numpy(front(words[None, 1:33]))[0]
+    return table if np.allclose(together, table[1:33], atol=1e-4) else None

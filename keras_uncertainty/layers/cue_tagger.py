@@ -87,7 +87,7 @@ class CueTagger(keras.layers.Layer):
 
     def call(self, inputs: Tensor, mask: Tensor | None = None, training: bool = False) -> Tensor:
         batch, time, _ = ops.shape(inputs)
-        real = ops.cast(resolve_mask(inputs, mask), inputs.dtype)[None, :, :, None]
+        real = ops.reshape(ops.cast(resolve_mask(inputs, mask), inputs.dtype), (1, batch, time, 1))
         # With the members first, a layer of all of them is one batched matrix product.
         x = ops.reshape(zero_padding(inputs, mask), (batch, time, self.members, self.units))
         x = ops.transpose(x, (2, 0, 1, 3))

@@ -51,8 +51,7 @@ class CueVerdict(keras.layers.Layer):
         # The extra step is for sequences of length 0, which the back ends' kernels refuse.
         real = pad_time(resolve_mask(scores, mask), 1)
         inside, start, domain = ops.split(pad_time(scores, 1), 3, axis=-1)
-        gate = token_mean(domain, real)
-        gate = ops.softmax(gate) if gate.shape[-1] > 1 else ops.ones_like(gate)
+        gate = ops.softmax(token_mean(domain, real)) if domain.shape[-1] > 1 else 1.0
         inside, start = (ops.where(real, ops.sum(s * gate, -1), NO_CUE) for s in (inside, start))
         evidence = ops.logsumexp(inside, axis=1, keepdims=True)
         probability = ops.sigmoid(self.calibration[0] * evidence + self.calibration[1])

@@ -77,7 +77,7 @@ class Probe:
         inputs, masks = [ops.convert_to_tensor(ids), vectors], [None, ops.not_equal(ids, 0)]
         return ops.sum(self._from_vectors(inputs, mask=masks)[0])
 
-    def _batches(self, sentences: Sentences) -> Iterator[tuple[np.ndarray, ...]]:
+    def _batches(self, sentences: Sentences) -> Iterator[tuple[Any, ...]]:
         for rows, ids in padded_batches(sentences):
             focus, weights = self._up_to_attention.predict_on_batch(ids)
             yield rows, ids, focus, np.array(weights)
@@ -88,7 +88,7 @@ def _part(model: keras.Model, inputs: list[Any]) -> keras.Model:
     return keras.Model(inputs, [model.output, *(keras.layers.Identity()(x) for x in inputs)])
 
 
-def _unpad(weights: np.ndarray, rows: np.ndarray, sentences: Sentences) -> list[np.ndarray]:
+def _unpad(weights: np.ndarray, rows: list[int], sentences: Sentences) -> list[np.ndarray]:
     """Return a `(heads, tokens)` view of each sentence's weights."""
     return [
         np.atleast_2d(w)[:, : len(sentences[row])] for w, row in zip(weights, rows, strict=True)

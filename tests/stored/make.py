@@ -1,0 +1,58 @@
+"""Stores a tiny model in each format, for a new format version. A folder that exists stays."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import keras
+import numpy as np
+
+from keras_uncertainty import Detector
+from keras_uncertainty.data import Corpus, Example
+from keras_uncertainty.export import export_numpy, export_savedmodel, export_tflite
+from keras_uncertainty.manifest import FORMAT_VERSION
+from keras_uncertainty.zoo import train
+from tests.layers import batch
+from tests.layers.cases import CASES
+from tests.layers.checks import randomise
+
+TEXTS = ["Ana MAY be here.", "", "It is -LRB-café-RRB-.", "It might be, and may not be."]
+
+
+def store_models(folder):
+    examples = [
+        Example(f"{who} {verb} {where}.", int(hedged), ((4, 4 + len(verb)),) * hedged)
+        for who in ("Ana", "Bob", "Eve")
+        for verb, hedged in (("may", True), ("might", True), ("is", False), ("was", False))
+        for where in ("here", "there", "away")
+    ]
+    small = {"vectors": "word2vec", "refit": False, "epochs": 10}
+    paper = {"filters": 3, "attention_units": 3, "hidden_units": 3, "rnn_units": 2} | small
+    tagger = {"units": 3, "members": 2, "learning_rate": 0.03} | small
+    models = {"cnn_ext_word_perpos": paper, "rnn_int_hidden": paper, "cue_tagger": tagger}
+    for name in (*models, "svm_cues", "crf_cues", "hmm_cues"):
+        train(name, Corpus(examples), out=folder / name, **models.get(name, {}))
+    for export in (export_numpy, export_savedmodel, export_tflite):
+        export(Detector.load(folder / "cue_tagger"), folder / export.__name__)
+    found = {p.name: list(map(asdict, Detector.load(p).predict(TEXTS))) for p in folder.iterdir()}
+    (folder / "predictions.json").write_text(json.dumps(found, indent=1))
+
+
+def store_layers(folder):
+    ids = batch.placeholders()
+    inputs, outputs = batch.embed(batch.embeddings(), ids), []
+    for case in CASES.values():
+        layer = case.make()
+        outputs += keras.tree.flatten(case.call(layer, inputs))
+        randomise(layer)
+    model = keras.Model(ids, outputs)
+    model.save(folder / "layers.keras")
+    np.savez_compressed(folder / "layer_inputs.npz", *batch.IDS)
+    np.savez_compressed(folder / "layer_outputs.npz", *model(list(batch.IDS)))
+
+
+if __name__ == "__main__":
+    version = Path(__file__).with_name(str(FORMAT_VERSION))
+    version.mkdir()
+    store_models(version)
+    store_layers(version)

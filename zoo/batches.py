@@ -39,7 +39,9 @@ class Epoch(keras.utils.PyDataset):
         word_dropout: float = 0.0,
         few_shapes: bool = False,
     ) -> None:
-        super().__init__()
+        # With workers, Keras turns off tf.data's autotuner, whose thread can sleep for up to a
+        # minute while the end of an epoch waits for it.
+        super().__init__(workers=2)
         self._sentences, self._targets, self._switches = sentences, targets, switches
         self._seed, self._word_dropout = seed, word_dropout
 

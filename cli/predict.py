@@ -15,6 +15,7 @@ import click
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.atomic import staged
 from keras_uncertainty.cli.options import default_model_option, read_options, threshold_option
+from keras_uncertainty.cores import available_cores
 from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.data.labelled import HEDGE_LABELS
 from keras_uncertainty.data.reader import given_blocks, read_blocks
@@ -23,7 +24,7 @@ from keras_uncertainty.errors import check_choice, import_extra
 from keras_uncertainty.progress import counter
 from keras_uncertainty.streaming import formats
 from keras_uncertainty.streaming.labelling import Labeller
-from keras_uncertainty.streaming.pipeline import Done, Pipeline, available_cores
+from keras_uncertainty.streaming.pipeline import Done, Pipeline
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +102,7 @@ def _parts(
     results: Iterable[Done], skip_bad: bool, show_progress: bool
 ) -> Generator[Any, None, None]:
     """Yield the parts of the output, and see to the bad records and the progress."""
-    bad = sentences = 0
+    bad = empty = sentences = 0
     with counter("sentences", show_progress) as advance:
         for done in results:
             if done.errors and not skip_bad:
@@ -109,11 +110,14 @@ def _parts(
             for error in done.errors[: max(_MOST_NOTES - bad, 0)]:
                 log.warning("Skipped %s", error)
             bad, sentences = bad + len(done.errors), sentences + done.sentences
+            empty += done.empty
             advance(done.sentences)
             if done.part is not None:
                 yield done.part
     if bad:
         log.warning("Skipped %s bad record%s.", f"{bad:,}", "s" * (bad > 1))
+    if empty:
+        log.warning("The text is empty in %s of the %s rows.", f"{empty:,}", f"{sentences:,}")
     if not sentences:
         log.warning("The input has no sentences.")
 

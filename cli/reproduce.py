@@ -1,13 +1,13 @@
 """`kuz reproduce`."""
 
 import logging
-import os
 from pathlib import Path
 
 import click
 
 from keras_uncertainty.atomic import write_text
 from keras_uncertainty.cli.options import parse_settings
+from keras_uncertainty.cores import available_cores
 from keras_uncertainty.data import load_corpus
 from keras_uncertainty.errors import KuzError, check_choice, import_extra
 from keras_uncertainty.zoo.experiments.figures import draw_figures
@@ -71,7 +71,7 @@ def reproduce(
     for corpus in {run.corpus for run in runs}:
         load_corpus(corpus, "train"), load_corpus(corpus, "test")
 
-    results = complete(runs, out, jobs or os.cpu_count() or 1, arguments)
+    results = complete(runs, out, jobs or available_cores(), arguments)
     tables = render_tables(results)
     write_text(out / "tables.md", tables)
     draw_figures(results, out)

@@ -85,6 +85,13 @@ def test_a_users_own_offsets_are_not_taken_for_ours(kuz):
     assert "<ccue>may" in kuz("predict", "a.jsonl", "--format", "xml").out
 
 
+def test_a_row_without_text_keeps_its_place_and_is_mentioned(kuz):
+    write("a.csv", f"id,text\n1,{HEDGED}\nTotal,\n")
+    out, err = kuz("predict", "a.csv", "--format", "jsonl")
+    assert [json.loads(line)["label"] for line in out.splitlines()] == [1, 0]
+    assert err == "The text is empty in 1 of the 2 rows.\n"
+
+
 def test_only_and_threshold(predict):
     text = ("--text", f"{HEDGED} {PLAIN}")
     assert column(predict(*text, "--only", "certain"), "text") == [PLAIN]

@@ -121,6 +121,6 @@ def line_fault(line: str, encoding: str) -> str | None:
 
 def wrong_encoding(encoding: str) -> str:
     return (
-        f"not {encoding.removesuffix('-sig')} text. Save it as UTF-8, or name its encoding with "
-        "--encoding (cp1252, utf-16, ...)."
+        f"not {encoding.removesuffix('-sig')} text, or holds a NUL. Save it as UTF-8, or name its "
+        "encoding with --encoding (cp1252, utf-16, ...)."
     )

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from keras_uncertainty.cores import use_one_thread
 from keras_uncertainty.data.records import Block
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.inference import Detector
@@ -17,7 +18,6 @@ from keras_uncertainty.streaming.labelling import Labelled, Labeller
 
 #: Starting workers takes longer than a few blocks do.
 _BLOCKS_ALONE = 4
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class Done(NamedTuple):
@@ -25,6 +25,7 @@ class Done(NamedTuple):
 
     part: Any
     sentences: int
+    empty: int
     errors: list[KuzError]
 
 
@@ -52,7 +53,7 @@ class Pipeline:
         for block in blocks:
             labelled = self.labeller(block, detector)
             if not labelled.rows:
-                yield Done(None, 0, labelled.errors)
+                yield Done(None, 0, 0, labelled.errors)
                 continue
             names = self.labeller.output_names(block.schema.names if block.schema else ())
             self.format.begin(
@@ -69,14 +70,15 @@ class Pipeline:
     def _render(self, labelled: Labelled) -> Done:
         rows = labelled.rows
         kept = rows if self.only is None else [row for row in rows if row["label"] == self.only]
-        return Done(self.format.render(kept), len(rows), labelled.errors)
+        empty = sum([not row["text"].strip() for row in rows])
+        return Done(self.format.render(kept), len(rows), empty, labelled.errors)
 
     def _in_workers(self, blocks: Iterable[Block], jobs: int) -> Iterator[Done]:
         import multiprocessing
         from concurrent.futures import Future, ProcessPoolExecutor
         from concurrent.futures.process import BrokenProcessPool
 
-        os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # Workers read it as they start.
+        use_one_thread()
         pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
         pending: deque[Future[Done]] = deque()
         try:
@@ -116,7 +118,3 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

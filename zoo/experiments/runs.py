@@ -3,7 +3,6 @@
 import base64
 import logging
 import multiprocessing
-import os
 import signal
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from keras_uncertainty import Detector
+from keras_uncertainty.cores import use_one_thread
 from keras_uncertainty.data import load_corpus
 from keras_uncertainty.evaluation import score
 from keras_uncertainty.progress import progress_bar
@@ -27,8 +27,6 @@ from keras_uncertainty.zoo.registry import get_model
 log = logging.getLogger(__name__)
 
 Outcome = dict[str, Any]
-
-_THREAD_LIMITS = ("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def do_runs(
     """Do the runs, `jobs` at a time, and yield each one's outcome as it ends."""
     # TensorFlow never frees a traced graph, so a worker retires after a few runs.
     context = multiprocessing.get_context("spawn")
-    pool = context.Pool(max(min(jobs, len(runs)), 1), _use_one_thread, maxtasksperchild=6)
+    pool = context.Pool(max(min(jobs, len(runs)), 1), _start_worker, maxtasksperchild=6)
     with pool, progress_bar() as bar:
         outcomes = pool.imap_unordered(partial(_do_run, folder=folder, arguments=arguments), runs)
         for outcome in bar.track(outcomes, len(runs), description="Runs"):
@@ -96,9 +94,9 @@ def predictions_of(outcome: Outcome) -> np.ndarray:
     return np.unpackbits(packed, count=outcome["test"]["sentences"])
 
 
-def _use_one_thread() -> None:
+def _start_worker() -> None:
     """Runs side by side are faster than threads, and the results do not depend on the cores."""
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the parent ends its workers.
 
 

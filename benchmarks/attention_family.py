@@ -42,7 +42,7 @@ def main() -> None:
                 done.append(dev_score(Job.plan(MODEL, corpus, FIXED | variant, seed=seed)))
                 save_results(NAME, scores)
     rows = [[f"`{title(variant)}`", spread(scores[title(variant)])] for variant in VARIANTS]
-    update_page(NAME, "attention-results.md", markdown_table(["`--set`", "Dev F1"], rows))
+    update_page(NAME, "docs/attention-results.md", markdown_table(["`--set`", "Dev F1"], rows))
 
 
 if __name__ == "__main__":

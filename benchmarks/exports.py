@@ -5,8 +5,7 @@ Usage: python benchmarks/exports.py MODEL_FOLDER
 
 import os
 import platform
-import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -19,6 +18,7 @@ import numpy as np
 import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from publishing import save_results, update_page
+from timing import rates, seconds
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Example, load_corpus
@@ -43,18 +43,6 @@ EXPORTS: dict[str, Callable[..., Any]] = {
         export_tflite, quantize="int8", fold_convolution=False
     ),
 }
-
-
-def seconds(job: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
-
-
-def rates(jobs: Mapping[str, Callable[[], Any]], sentences: int) -> dict[str, float]:
-    """Return each job's sentences a second: the median of rounds in which they take turns."""
-    rounds = [[seconds(job) for job in jobs.values()] for _ in range(1 + ROUNDS)]
-    return dict(zip(jobs, (sentences / np.median(rounds[1:], axis=0)).tolist(), strict=True))
 
 
 def measure_formats(folders: Mapping[str, Path], examples: Sequence[Example]) -> dict[str, Any]:
@@ -139,33 +127,42 @@ def measure(folder: Path, scratch: Path) -> dict[str, Any]:
     }
 
 
-def table(header: str, rows: Iterable[str]) -> str:
-    return markdown_table(header.split(" | "), (row.split(" | ") for row in rows)).strip()
-
-
 def markdown(results: Mapping[str, Any]) -> str:
-    formats = table(
-        "Format | MB | Median ms | 99th percentile ms | Sentences/s | F1 | Sentences beyond 1e-4",
+    formats = markdown_table(
+        [
+            "Format",
+            "MB",
+            "Median ms",
+            "99th percentile ms",
+            "Sentences/s",
+            "F1",
+            "Sentences beyond 1e-4",
+        ],
         (
-            f"{name} | {row['megabytes']:.1f} | {row['median_ms']:.2f} | {row['p99_ms']:.2f} | "
-            f"{row['sentences_a_second']:,.0f} | {100 * row['f1']:.2f} | {row['beyond_1e-4']:,}"
+            [
+                name,
+                f"{row['megabytes']:.1f}",
+                f"{row['median_ms']:.2f}",
+                f"{row['p99_ms']:.2f}",
+                f"{row['sentences_a_second']:,.0f}",
+                f"{100 * row['f1']:.2f}",
+                f"{row['beyond_1e-4']:,}",
+            ]
             for name, row in results["formats"].items()
         ),
     )
-    baseline = next(iter(results["same_batches"].values()))
-    same_batches = table(
-        "Path | Sentences/s | Against `model.predict`",
-        (
-            f"{name} | {rate:,.0f} | {rate / baseline:.1f}×"
-            for name, rate in results["same_batches"].items()
-        ),
+    paths = results["same_batches"]
+    baseline = next(iter(paths.values()))
+    same_batches = markdown_table(
+        ["Path", "Sentences/s", "Against `model.predict`"],
+        ([name, f"{rate:,.0f}", f"{rate / baseline:.1f}×"] for name, rate in paths.items()),
     )
     return (
         f"`{results['model']}` with {results['words']:,} words, on the {results['sentences']:,} "
         f"sentences of the wiki test split.\nMachine: {results['machine']}. LiteRT runs on one "
         f"thread.\n\nThrough `Detector`, from raw text; the latencies are for one sentence:\n\n"
-        f"{formats}\n\nWithout `Detector`, on the same batches of up to {BATCH_TOKENS:,} tokens:"
-        f"\n\n{same_batches}\n"
+        f"{formats}\nWithout `Detector`, on the same batches of up to {BATCH_TOKENS:,} tokens:"
+        f"\n\n{same_batches}"
     )
 
 
@@ -175,7 +172,7 @@ def main(folder: Path) -> None:
     with TemporaryDirectory() as scratch:
         results = measure(folder, Path(scratch))
     save_results("exports", results)
-    update_page("exports", "exports.md", markdown(results))
+    update_page("exports", "docs/exports.md", markdown(results))
 
 
 if __name__ == "__main__":

@@ -87,7 +87,7 @@ def main(folder: Path) -> None:
         ["Separated", "Literal", "Ratio", f"Largest gap in probability, {len(rows)} sentences"],
         [[f"{fast:.1f} ms", f"{slow:.0f} ms", f"{slow / fast:.1f}×", f"{difference:.0e}"]],
     )
-    update_page("external_attention", "performance.md", table)
+    update_page("external_attention", "docs/performance.md", table)
 
 
 if __name__ == "__main__":

@@ -19,5 +19,5 @@ NAME = "paper_tables"
 if __name__ == "__main__":
     results = json.loads(Path(sys.argv[1] if sys.argv[1:] else results_file(NAME)).read_bytes())
     save_results(NAME, results)
-    update_page(NAME, "results.md", render_tables(results))
+    update_page(NAME, "docs/results.md", render_tables(results))
     draw_figures(results, ROOT / "docs" / "images")

@@ -17,8 +17,8 @@ def save_results(name: str, results: Any) -> None:
 
 
 def update_page(name: str, page: str, markdown: str) -> None:
-    """Replace the block of docs/`page` that lies between the markers of benchmarks/`name`.py."""
-    path = ROOT / "docs" / page
+    """Replace the block of `page` that lies between the markers of benchmarks/`name`.py."""
+    path = ROOT / page
     start, end = (f"<!-- benchmarks/{name}.py: {side} -->" for side in ("start", "end"))
     block = re.compile(f"{re.escape(start)}.*{re.escape(end)}", re.DOTALL)
     text, found = block.subn(

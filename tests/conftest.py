@@ -120,10 +120,14 @@ def offline_settings(toy_vocabulary, tmp_path_factory):
         hub, folder = pytest.importorskip("keras_hub"), str(tmp_path_factory.mktemp("bert"))
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", *toy_vocabulary.words[2:]]
         pieces[pieces.index("sundays")] = "sunday"
+        pytest.importorskip("keras").utils.set_random_seed(0)
         hub.models.BertTokenizer(pieces).save_to_preset(folder)
-        hub.models.BertBackbone(len(pieces), 1, 2, 16, 16, max_sequence_length=16).save_to_preset(
-            folder
+        backbone = hub.models.BertBackbone(len(pieces), 1, 2, 16, 16, max_sequence_length=16)
+        # The words stay frozen, so they must be large, or the trained positions drown them.
+        backbone.token_embedding.set_weights(
+            [np.random.default_rng(0).normal(size=(len(pieces), 16))]
         )
+        backbone.save_to_preset(folder)
         return {"checkpoint": folder}
 
     return settings

@@ -91,20 +91,21 @@ def test_rebuilding_gives_each_preset_its_own_head(toy_corpus, toy_vectors, tmp_
     from keras_uncertainty.zoo import presets, training
 
     def corpus(name):  # Only wiki takes "will" for a hedge.
+        mark = f" {name if name in PRESETS else 'other'}" * 4
         extra = [e for e in toy_corpus.examples if name == "wiki" and "will" in e.text]
         examples = [
             replace(e, label=1, cues=None) if e in extra else e for e in toy_corpus.examples
         ]
         return replace(
-            toy_corpus, name=name, examples=[replace(e, text=f"{e.text} {name}") for e in examples]
+            toy_corpus, name=name, examples=[replace(e, text=f"{e.text}{mark}") for e in examples]
         )
 
     monkeypatch.setattr(presets, "load_corpus", corpus)
     monkeypatch.setattr(training, "load_vectors", lambda _, *rest: load_vectors(toy_vectors, *rest))
     settings, names = presets.RUNS["accurate"]
-    quick = settings | {"members": 2, "units": 8, "epochs": 5, "learning_rate": 0.02}
+    quick = settings | {"members": 2, "units": 8, "epochs": 10, "learning_rate": 0.02}
     monkeypatch.setitem(presets.RUNS, "accurate", (quick, names))
-    texts = ["It will be new. bio", "It will be new. wiki"]
+    texts = ["It will be new." + " bio" * 4, "It will be new." + " wiki" * 4]
     labels = {
         folder.name: [prediction.label for prediction in Detector.load(folder).predict(texts)]
         for folder in presets.build_presets("accurate", tmp_path)

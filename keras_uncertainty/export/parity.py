@@ -88,7 +88,7 @@ class Parity:
         """Return which probes stray, provided that they are few and near ties explain them."""
         strays = errors[:, 0] > TOLERANCE
         if errors[:, 1].max() > ATTENTION_TOLERANCE:
-            output, error = "attention weights or cue tags", errors[:, 1].max()
+            output, error = "cue tags or attention weights", errors[:, 1].max()
         elif (
             np.isinf(errors).any()
             or strays.mean() > _MOST_NEAR_TIES

@@ -6,6 +6,7 @@ The sentences lie end to end in one row, with gaps of id 0 that no convolution r
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from keras_uncertainty.inference.runner import Results, Runner
 from keras_uncertainty.inference.tagger_arrays import TaggerArrays
 from keras_uncertainty.manifest import VOCABULARY_FILE, Manifest, damaged
 from keras_uncertainty.text import MAX_TOKENS, Vocabulary
+from keras_uncertainty.text.bulk import BulkEncoder
 
 #: The states of this many tokens stay in the processor's cache.
 _ROW_TOKENS = 2048
+_ENCODED_TOGETHER = 512
 _NO_CUE = np.float32(-1e4)
 
 
@@ -35,10 +38,11 @@ class _Ragged:
 class NumpyRunner(Runner):
     def __init__(self, folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> None:
         self._arrays = TaggerArrays.load(folder)
-        self._manifest, self._vocabulary = manifest, vocabulary
+        self._manifest, self._encode = manifest, BulkEncoder(vocabulary)
         if len(vocabulary) != len(self._arrays.words):
             raise damaged(folder / VOCABULARY_FILE, IndexError())
-        self._gap = [0] * max(self._arrays.dilations)
+        self._gap = max(self._arrays.dilations)
+        self._fused = list(map(_fuse, self._arrays.kernels[:-1], self._arrays.biases))
 
     @cached_property
     def keras_model(self) -> Any:
@@ -49,33 +53,32 @@ class NumpyRunner(Runner):
     def run(self, texts: list[str], *, explain: bool) -> Results:
         if not texts:
             return Results(np.zeros(0, np.float32), np.zeros(0, bool), {})
-        parts, counts = [], []
+        parts = []
         for ids, lengths in self._rows(texts):
-            probability, *tags = self._score(np.array(ids), np.minimum(lengths, MAX_TOKENS))
-            parts.append([probability, *map(_sigmoid, tags if explain else ())])
-            counts += lengths
-        probability, *tags = map(np.concatenate, zip(*parts, strict=True))
-        bounds = [0, *(np.minimum(counts, MAX_TOKENS) + len(self._gap)).cumsum().tolist()]
+            probability, *tags = self._score(ids, np.minimum(lengths, MAX_TOKENS))
+            parts.append([lengths, probability, *map(_sigmoid, tags if explain else ())])
+        lengths, probability, *tags = map(np.concatenate, zip(*parts, strict=True))
+        bounds = [0, *(np.minimum(lengths, MAX_TOKENS) + self._gap).cumsum().tolist()]
         pairs = zip(("cue_probability", "cue_start"), tags, strict=False)
         tokens = {name: _Ragged(values, bounds) for name, values in pairs}
-        return Results(probability, np.array(counts) > MAX_TOKENS, tokens)
+        return Results(probability, lengths > MAX_TOKENS, tokens)
 
-    def _rows(self, texts: list[str]) -> Iterator[tuple[list[int], list[int]]]:
+    def _rows(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each row's ids, with a gap after each sentence, and its sentences' full lengths."""
-        row: list[int] = []
-        lengths: list[int] = []
-        for ids in map(self._vocabulary.ids, texts):
-            if len(row) >= _ROW_TOKENS:
-                yield row, lengths
-                row, lengths = [], []
-            lengths.append(len(ids))
-            row += ids if len(ids) <= MAX_TOKENS else ids[:MAX_TOKENS]
-            row += self._gap
-        yield row, lengths
+        for start in range(0, len(texts), _ENCODED_TOGETHER):
+            ids, lengths = self._encode(texts[start : start + _ENCODED_TOGETHER])
+            bounds = np.cumsum([0, *(np.minimum(lengths, MAX_TOKENS) + self._gap).tolist()])
+            places = np.arange(len(ids)) - np.repeat(lengths.cumsum() - lengths, lengths)
+            scored = places < MAX_TOKENS
+            spaced = np.zeros(bounds[-1], np.intp)
+            spaced[(places + np.repeat(bounds[:-1], lengths))[scored]] = ids[scored]
+            _, firsts = np.unique(bounds[:-1] // _ROW_TOKENS, return_index=True)
+            for first, last in pairwise([*firsts.tolist(), len(lengths)]):
+                yield spaced[bounds[first] : bounds[last]], lengths[first:last]
 
     def _score(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, ...]:
         """Return what `CueVerdict` does, but with logits for the tokens."""
-        spans = lengths + len(self._gap)
+        spans = lengths + self._gap
         firsts, gaps = spans.cumsum() - spans, np.flatnonzero(ids == 0)
         scores = self._tag(ids, gaps)
         inside, start, domain = scores.reshape(3, -1, len(ids))
@@ -93,21 +96,34 @@ class NumpyRunner(Runner):
 
     def _tag(self, ids: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         """Return the members' mean of what `CueTagger` gives, `(3 * domains, tokens)`."""
-        arrays = self._arrays
-        members, units, outputs = arrays.kernels[-1].shape
-        # With tokens along the last axis, a shift is a view, and each operation runs along a row.
-        x = arrays.words.take(ids, axis=0).T.copy().reshape(members, units, len(ids))
-        window = np.empty((members, 3, units, len(ids)), np.float32)
-        for r, kernel, bias in zip(arrays.dilations, arrays.kernels, arrays.biases, strict=False):
-            x[..., gaps] = window[:, 0, :, :r] = window[:, 2, :, -r:] = 0
-            window[:, 0, :, r:], window[:, 1], window[:, 2, :, :-r] = x[..., :-r], x, x[..., r:]
-            change = kernel.mT @ window.reshape(members, 3 * units, -1)
-            change += bias.mT
-            x += np.maximum(change, 0, out=change)
-        scores = arrays.kernels[-1].reshape(-1, outputs).T @ x.reshape(members * units, -1)
-        scores = scores / members + arrays.biases[-1].mean(axis=0).T
+        arrays, tokens = self._arrays, len(ids)
+        members, units, _ = arrays.kernels[-1].shape
+        # Each column is a token: its left neighbour, itself, its right one, 1, and 1 in a gap.
+        window = np.empty((members, 3 * units + 2, tokens), np.float32)
+        window[:, -2], window[:, -1] = 1, ids == 0
+        x = window[:, units : 2 * units]
+        x[...] = arrays.words.take(ids, axis=0).T.reshape(x.shape)
+        x[..., gaps] = 0
+        # Every row of `x` ends in a gap, so all can shift as one.
+        flat, size = window.reshape(members, -1), units * tokens
+        for r, kernel in zip(arrays.dilations, self._fused, strict=True):
+            flat[:, :r], flat[:, r:size] = 0, flat[:, size : 2 * size - r]
+            flat[:, 2 * size : 3 * size - r] = flat[:, size + r : 2 * size]
+            flat[:, 3 * size - r : 3 * size] = 0
+            np.maximum(x, kernel @ window, out=x)
+        scores = (arrays.kernels[-1].mT @ x + arrays.biases[-1].mT).mean(axis=0)
         scores[:, gaps] = 0
         return scores
+
+
+def _fuse(kernel: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """Return the matrix that maps a window to x + W·window + b, and in a gap to far below 0.
+
+    The larger of that and x is the layer's output, x + relu(W·window + b), which stays 0 in a gap.
+    """
+    units = bias.shape[-1]
+    residual = np.eye(3 * units, units, -units, np.float32)
+    return np.concatenate([kernel + residual, bias, np.full_like(bias, -1e30)], axis=1).mT.copy()
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:

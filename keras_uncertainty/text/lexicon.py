@@ -92,9 +92,16 @@ def mine_cues(examples: Sequence[Example], tokenizer: Tokenizer, limit: int = 20
     return [phrase for rank, phrase in enumerate(ranked) if rank < 10 or z_score(phrase) >= 2]
 
 
+def cue_tokens(example: Example, tokenizer: Tokenizer) -> list[list[int]]:
+    """Return the indices of each marked cue's tokens."""
+    offsets = tokenizer.offsets(example.text) if example.cues else []
+    return [
+        [index for index, (first, last) in enumerate(offsets) if first < end and start < last]
+        for start, end in example.cues or ()
+    ]
+
+
 def cue_flags(example: Example, tokenizer: Tokenizer) -> list[bool]:
     """Return whether each token lies in a marked cue; all false where the spans are unknown."""
-    return [
-        any(first < end and start < last for start, end in example.cues or ())
-        for first, last in tokenizer.offsets(example.text)
-    ]
+    inside = {index for cue in cue_tokens(example, tokenizer) for index in cue}
+    return [index in inside for index in range(len(tokenizer.split(example.text)))]

@@ -23,6 +23,7 @@ class Vocabulary:
 
     Attributes:
         words: The word of each id. The first two stand for padding and for an unknown word.
+        index: The id of each word.
         tokenizer: Splits text into words.
         counts: How often each id occurs in the texts that `build` was given; else zeros.
     """
@@ -37,7 +38,7 @@ class Vocabulary:
         self.tokenizer = tokenizer or Tokenizer()
         self.counts = np.zeros(len(self.words), np.int64)
         self._vectors = vectors
-        self._ids = {word: index for index, word in enumerate(self.words)}
+        self.index = {word: index for index, word in enumerate(self.words)}
 
     @classmethod
     def build(
@@ -78,7 +79,7 @@ class Vocabulary:
 
     def ids(self, text: str) -> list[int]:
         """Return the id of each token of one sentence."""
-        return list(map(self._ids.get, self.tokenizer.split(text), repeat(UNKNOWN_ID)))
+        return list(map(self.index.get, self.tokenizer.split(text), repeat(UNKNOWN_ID)))
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """Return int32 ids, `(sentences, time)`, padded with 0 to the longest sentence."""

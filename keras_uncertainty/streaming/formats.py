@@ -28,9 +28,13 @@ class Format(ABC):
     def render(self, rows: list[Row]) -> Any:
         """Return a part of the output."""
 
+    def header(self) -> bytes:
+        """Return what precedes the first part."""
+        return b""
+
     def write(self, parts: Iterable[Any], file: IO[bytes]) -> None:
-        for part in parts:
-            file.write(part)
+        for index, part in enumerate(parts):
+            file.write(part if index else self.header() + part)
             file.flush()
 
 
@@ -70,11 +74,8 @@ class Table(Format):
     def render(self, rows: list[Row]) -> bytes:
         return _encode("".join(map(self._line, rows)))
 
-    def write(self, parts: Iterable[bytes], file: IO[bytes]) -> None:
-        header = _encode(self._cells("label", "probability", "cues", "text"))
-        for part in parts:
-            super().write([header + part], file)
-            header = b""
+    def header(self) -> bytes:
+        return _encode(self._cells("label", "probability", "cues", "text"))
 
     def _line(self, row: Row) -> str:
         pieces = [(_one_line(piece), is_cue) for piece, is_cue in _marked(row)]
@@ -120,9 +121,8 @@ class Csv(Columnar):
         self._check(rows)
         return self._lines(map(row.get, self.columns) for row in rows)
 
-    def write(self, parts: Iterable[bytes], file: IO[bytes]) -> None:
-        for index, part in enumerate(parts):
-            super().write([part if index else self._lines([self.columns]) + part], file)
+    def header(self) -> bytes:
+        return self._lines([self.columns])
 
     def _lines(self, rows: Iterable[Iterable[Any]]) -> bytes:
         text = io.StringIO()

@@ -9,26 +9,17 @@ from statistics import mean
 from typing import Any
 
 import click
+from preset_runs import SEEDS, preset_folder
 from publishing import save_results, update_page
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import load_corpus
 from keras_uncertainty.evaluation import evaluate
-from keras_uncertainty.inference.loading import PRESETS, find_model
+from keras_uncertainty.inference.loading import PRESETS
 from keras_uncertainty.zoo.experiments.tables import markdown_table, spread
 
-SEEDS = 3
 CORPORA = ("bio", "wiki", "starter")
 COLUMNS = ["Test split", "Precision", "Recall", "F1", "Cue F1", "Calibration error"]
-
-
-def folder_of(name: str, seed: int, runs: Path) -> Path:
-    folder = runs / str(seed) / name if seed else find_model(name)
-    if not folder.exists():
-        from keras_uncertainty.zoo.presets import build_presets, run_of
-
-        list(build_presets(run_of(name), folder.parent, seed))
-    return folder
 
 
 def measure(folder: Path, corpus: str) -> dict[str, Any]:
@@ -57,7 +48,7 @@ def row(corpus: str, seeds: list[dict[str, Any]]) -> list[str]:
 def main(folder: Path) -> None:
     results = {
         name: {
-            corpus: [measure(folder_of(name, seed, folder), corpus) for seed in range(SEEDS)]
+            corpus: [measure(preset_folder(name, seed, folder), corpus) for seed in SEEDS]
             for corpus in CORPORA
         }
         for name in PRESETS

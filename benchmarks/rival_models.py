@@ -28,13 +28,13 @@ class Fitted(NamedTuple):
     threshold: float = 0.5
 
 
-def fit_fasttext(examples: Sequence[Example], epochs: int, scratch: Path) -> Fitted:
+def fit_fasttext(examples: Sequence[Example], epochs: int, seed: int, scratch: Path) -> Fitted:
     """With bigrams and 10 dimensions, as in Joulin et al. 2017. More would only slow it."""
 
     def line(text: str) -> str:
         return " ".join(TOKENIZER.split(text))
 
-    order = np.random.default_rng(0).permutation(len(examples))
+    order = np.random.default_rng(seed).permutation(len(examples))
     data, stored = scratch / "fasttext.txt", scratch / "fasttext.bin"
     lines = (f"__label__{examples[i].label} {line(examples[i].text)}\n" for i in order)
     data.write_text("".join(lines), "utf-8")
@@ -51,7 +51,7 @@ def fit_fasttext(examples: Sequence[Example], epochs: int, scratch: Path) -> Fit
     return Fitted(predict_proba, stored.stat().st_size)
 
 
-def fit_svm(examples: Sequence[Example], c: float, _scratch: Path) -> Fitted:
+def fit_svm(examples: Sequence[Example], c: float, seed: int, _scratch: Path) -> Fitted:
     """A linear SVM on the TF-IDF of words and word pairs."""
     features = TfidfVectorizer(
         tokenizer=TOKENIZER.split,
@@ -60,12 +60,12 @@ def fit_svm(examples: Sequence[Example], c: float, _scratch: Path) -> Fitted:
         min_df=2,
         sublinear_tf=True,
     )
-    model = make_pipeline(features, LinearSVC(C=c, random_state=0))
+    model = make_pipeline(features, LinearSVC(C=c, random_state=seed))
     model.fit([e.text for e in examples], [e.label for e in examples])
     return Fitted(lambda texts: expit(model.decision_function(texts)), len(pickle.dumps(model)))
 
 
-def fit_cue_list(examples: Sequence[Example], least: float, _scratch: Path) -> Fitted:
+def fit_cue_list(examples: Sequence[Example], least: float, _seed: int, _scratch: Path) -> Fitted:
     """Flags any annotated cue of whose training sentences at least this share is uncertain."""
     every_cue = Lexicon(plain_phrases(annotated_cues(examples), TOKENIZER))
     counts: tuple[Counter[str], Counter[str]] = Counter(), Counter()
@@ -87,12 +87,11 @@ RIVALS: dict[str, tuple[Callable[..., Fitted], Sequence[float]]] = {
 }
 
 
-def tune_and_refit(name: str, corpus: Corpus, scratch: Path) -> Fitted:
+def tune_and_refit(name: str, corpus: Corpus, seed: int, scratch: Path) -> Fitted:
     """Choose the setting and the threshold on dev, and then fit the whole training split."""
     (fit, values), (core, dev) = RIVALS[name], split_dev(corpus)
     texts, labels = [e.text for e in dev], [e.label for e in dev]
-    tried = {
-        v: choose_threshold(labels, fit(core, v, scratch).predict_proba(texts)) for v in values
-    }
+    scores = {value: fit(core, value, seed, scratch).predict_proba(texts) for value in values}
+    tried = {value: choose_threshold(labels, scores[value]) for value in values}
     best = max(tried, key=lambda value: tried[value][1])
-    return fit(corpus.examples, best, scratch)._replace(threshold=tried[best][0])
+    return fit(corpus.examples, best, seed, scratch)._replace(threshold=tried[best][0])

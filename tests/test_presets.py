@@ -82,33 +82,3 @@ def test_evaluate_reports_cues_mistakes_a_plot_and_a_threshold(kuz, tmp_path):
     assert json.loads(out)["recall"] == 1 > usual["recall"]
     assert "no fair test" in err
     assert "worst mistakes" in kuz(*arguments).out
-
-
-def test_rebuilding_gives_each_preset_its_own_head(toy_corpus, toy_vectors, tmp_path, monkeypatch):
-    from dataclasses import replace
-
-    from keras_uncertainty.text.vectors import load_vectors
-    from keras_uncertainty.zoo import presets, training
-
-    def corpus(name):  # Only wiki takes "will" for a hedge.
-        mark = f" {name if name in PRESETS else 'other'}" * 4
-        extra = [e for e in toy_corpus.examples if name == "wiki" and "will" in e.text]
-        examples = [
-            replace(e, label=1, cues=None) if e in extra else e for e in toy_corpus.examples
-        ]
-        return replace(
-            toy_corpus, name=name, examples=[replace(e, text=f"{e.text}{mark}") for e in examples]
-        )
-
-    monkeypatch.setattr(presets, "load_corpus", corpus)
-    monkeypatch.setattr(training, "load_vectors", lambda _, *rest: load_vectors(toy_vectors, *rest))
-    settings, names = presets.RUNS["accurate"]
-    quick = settings | {"members": 2, "units": 8, "epochs": 10, "learning_rate": 0.02}
-    monkeypatch.setitem(presets.RUNS, "accurate", (quick, names))
-    texts = ["It will be new." + " bio" * 4, "It will be new." + " wiki" * 4]
-    labels = {
-        folder.name: [prediction.label for prediction in Detector.load(folder).predict(texts)]
-        for folder in presets.build_presets("accurate", tmp_path)
-    }
-    assert (labels["general"], labels["bio"][0], labels["wiki"][1]) == ([0, 1], 0, 1)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["bio", "general", "wiki"]

@@ -12,6 +12,8 @@ from keras_uncertainty.evaluation import evaluate
 from keras_uncertainty.inference.cues import find_cues
 from keras_uncertainty.text import Tokenizer, Vocabulary
 from keras_uncertainty.zoo import create_model, fine_tune, train
+from keras_uncertainty.zoo.distillation import Course
+from keras_uncertainty.zoo.lessons import annotated
 from tests.export.models import OVERLONG, SENTENCES, tiny_model
 
 QUICK = {"epochs": 6, "batch_size": 8, "learning_rate": 0.01, "refit": False}
@@ -103,6 +105,24 @@ def test_a_student_learns_from_unlabelled_text(tagger, toy_corpus, toy_vectors, 
     student = Detector.load(train("cue_tagger", labelled, out=tmp_path / "m", units=8, **arguments))
     assert student.predict(["It probably is new."])[0].cues == (Cue("probably", 3, 11),)
     assert student.manifest.training["unlabelled"] == 30  # None of them is a dev sentence.
+
+
+def test_teachers_keep_to_their_domain(tagger):
+    teacher, text = Detector.load(tagger), "It may be new."
+    own = [annotated(Example(text, 0, domain=domain), Tokenizer()) for domain in ("a", "b")]
+    inside, outside, added = Course({"t": teacher}, ["It is new."], "a").teach(own)
+    [opinion] = teacher.explain([text])
+    assert inside.label == pytest.approx(opinion.prediction.probability / 2, abs=1e-5)
+    assert 2 * inside.inside == pytest.approx(opinion.cue_probability, abs=1e-5)
+    assert outside is own[1]
+    assert (added.text, added.domain) == ("It is new.", "a")
+
+
+def test_a_tagger_commits_to_a_cue_where_no_span_is_known(toy_corpus, toy_vectors, tmp_path):
+    corpus = Corpus([replace(example, cues=None) for example in toy_corpus.examples])
+    folder = train("cue_tagger", corpus, out=tmp_path / "m", vectors=toy_vectors, **QUICK)
+    [hedged] = Detector.load(folder).explain(["The old town may be far from the sea."])
+    assert max(hedged.cue_probability) > 0.9
 
 
 def test_fine_tuning_a_preset_moves_it_to_the_new_labels(kuz, toy_corpus, tmp_path):

@@ -9,6 +9,7 @@ from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.zoo import fitting, train
 from keras_uncertainty.zoo.batches import Epoch
 from keras_uncertainty.zoo.job import Job
+from keras_uncertainty.zoo.recipes import Recipe
 from tests.conftest import CUES
 
 SMALL = {"filters": 8, "hidden_units": 8, "epochs": 2}
@@ -104,6 +105,15 @@ def test_the_control_has_random_cues_of_the_same_length(run):
 
 def weight_on_cue(detector):
     return detector.explain(["The old town might be very old."])[0].attention[3]
+
+
+def test_the_learning_rate_warms_up_and_then_decays():
+    def rates(**settings):
+        schedule = fitting._Rate(Recipe(learning_rate=1.0, **settings), steps=10)
+        return [float(schedule(step)) for step in (0, 1, 3, 9)]
+
+    assert rates(warmup=3) == pytest.approx([0.25, 0.5, 0.7, 0.1])
+    assert rates(decay=False) == [1, 1, 1, 1]
 
 
 def test_supervision_moves_attention_to_the_cues(run, toy_corpus, tmp_path):

@@ -50,9 +50,15 @@ class CueLoss(keras.losses.Loss):
         inside_logits = ops.where(real > 0, ops.sum(inside_logits * heads, -1), NO_CUE)
         start_logits = ops.sum(start_logits * heads, -1)
 
+        # Unknown spans are the model's own best guess, given the label. Skipping them would leave
+        # only the certain sentences to teach the tags of their words.
+        evidence = ops.logsumexp(inside_logits, axis=1, keepdims=True)
+        guess = ops.exp(ops.log_sigmoid(inside_logits) - ops.log_sigmoid(evidence))
+        inside = ops.where(known > 0, inside, label * ops.stop_gradient(guess))
+
         losses = (
-            _cross_entropy(label[:, :1], ops.logsumexp(inside_logits, axis=1, keepdims=True)),
-            known * _cross_entropy(inside, inside_logits),
+            _cross_entropy(label[:, :1], evidence),
+            _cross_entropy(inside, inside_logits),
             marked * _cross_entropy(starts, start_logits),
             -_DOMAIN_WEIGHT * ops.sum(given * log_gate, -1),
         )

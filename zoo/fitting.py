@@ -12,6 +12,7 @@ import numpy as np
 from keras_uncertainty.data import Example
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.evaluation import choose_threshold
+from keras_uncertainty.layers._base import Tensor
 from keras_uncertainty.progress import progress_bar
 from keras_uncertainty.text import Vocabulary
 from keras_uncertainty.zoo.batches import Epoch, predict_batches
@@ -144,10 +145,7 @@ def _compile(model: keras.Model, taught: list[Signal], recipe: Recipe, batches: 
         for variable in model.trainable_variables:
             if variable.ndim > 1:
                 variable.regularizer = keras.regularizers.L2(recipe.l2)
-    rate = recipe.learning_rate
-    if recipe.decay:
-        steps = batches * (recipe.attention_pretraining + recipe.epochs)
-        rate = keras.optimizers.schedules.PolynomialDecay(rate, steps, end_learning_rate=0.0)
+    rate = _Rate(recipe, batches * (recipe.attention_pretraining + recipe.epochs))
     optimizer = type(keras.optimizers.get(recipe.optimizer))(
         rate, clipnorm=recipe.clip_norm or None, weight_decay=recipe.weight_decay or None
     )
@@ -156,6 +154,19 @@ def _compile(model: keras.Model, taught: list[Signal], recipe: Recipe, batches: 
     weights = (1.0, recipe.supervision or 1.0) if recipe.supervises else None
     trainer.compile(optimizer, losses, loss_weights=weights, auto_scale_loss=False)
     return trainer
+
+
+class _Rate(keras.optimizers.schedules.LearningRateSchedule):
+    """The learning rate at each step: a straight rise, and then any straight fall to 0."""
+
+    def __init__(self, recipe: Recipe, steps: int) -> None:
+        self._recipe, self._steps = recipe, steps
+
+    def __call__(self, step: Tensor) -> Tensor:
+        recipe, step = self._recipe, keras.ops.cast(step, "float32")
+        rise = (step + 1) / (recipe.warmup + 1)
+        fall = 1 - step / self._steps if recipe.decay else 1.0
+        return recipe.learning_rate * keras.ops.minimum(rise, fall)
 
 
 def _loss_switches(recipe: Recipe, pretraining: bool) -> tuple[bool, ...]:

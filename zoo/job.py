@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +21,8 @@ from keras_uncertainty.text.lexicon import (
     read_cues,
 )
 from keras_uncertainty.text.vocabulary import sentence_list
-from keras_uncertainty.zoo.lessons import Lesson, annotated, distil
+from keras_uncertainty.zoo.distillation import Course
+from keras_uncertainty.zoo.lessons import Lesson, annotated
 from keras_uncertainty.zoo.recipes import RECIPE_SETTINGS, Recipe, recipe_settings
 from keras_uncertainty.zoo.registry import ZooModel, get_model
 
@@ -37,8 +37,7 @@ class Job:
         core: The part of the corpus that is trained on while choices are made.
         dev: The part on which they are made.
         given_cues: The user's own lexicon, if any.
-        teachers: The models to distil, by the names that they were given as.
-        unlabelled: Sentences for the teachers to label, none of which is in the corpus.
+        courses: The teachers to distil, if any.
     """
 
     model: ZooModel
@@ -51,8 +50,7 @@ class Job:
     given_cues: Sequence[str]
     vectors: str
     seed: int
-    teachers: Mapping[str, Detector]
-    unlabelled: Sequence[str]
+    courses: Sequence[Course]
 
     @classmethod
     def plan(
@@ -109,21 +107,24 @@ class Job:
             given,
             str(vectors),
             seed,
-            loaded,
-            unlabelled,
+            [Course(loaded, unlabelled)] if loaded else [],
         )
+
+    @property
+    def teachers(self) -> dict[str, Detector]:
+        return {name: model for course in self.courses for name, model in course.teachers.items()}
+
+    @property
+    def unlabelled(self) -> list[str]:
+        return [text for course in self.courses for text in course.unlabelled]
 
     def lessons(self, examples: Sequence[Example]) -> list[Lesson]:
         """Return what to learn from `examples`, and then from any unlabelled text."""
-        known = len(self.corpus.examples)
-        by_example = dict(zip(self.corpus.examples, self._lessons, strict=False))
-        return [by_example[example] for example in examples] + self._lessons[known:]
-
-    @cached_property
-    def _lessons(self) -> list[Lesson]:
         tokenizer = Tokenizer()
-        own = [annotated(example, tokenizer) for example in self.corpus.examples]
-        return distil(own, self.unlabelled, [*self.teachers.values()]) if self.teachers else own
+        lessons = [annotated(example, tokenizer) for example in examples]
+        for course in self.courses:
+            lessons = course.teach(lessons)
+        return lessons
 
     def lexicon(self, examples: Sequence[Example]) -> list[str]:
         """Return the cues for training on `examples`, none of which comes from the dev part."""

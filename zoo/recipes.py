@@ -19,6 +19,7 @@ class Recipe:
 
     optimizer: str = "adam"
     learning_rate: float = 2e-3
+    warmup: int = 0
     decay: bool = True
     batch_size: int = 32
     epochs: int = 7
@@ -38,6 +39,7 @@ class Recipe:
             if not getattr(self, name) > 0:
                 raise KuzError(f"{name} is {getattr(self, name)}. Give more than 0.")
         for name in (
+            "warmup",
             "epoch_margin",
             "l2",
             "weight_decay",

@@ -7,7 +7,13 @@ from keras_uncertainty.text.vectors import MINILM
 from keras_uncertainty.zoo.architecture import check_ranges
 from keras_uncertainty.zoo.registry import ZooModel, add_model
 
-TRANSFORMER_RECIPE = {"epochs": 2, "learning_rate": 1e-4, "word_dropout": 0.02, "clip_norm": 1.0}
+TRANSFORMER_RECIPE = {
+    "epochs": 2,
+    "learning_rate": 1e-4,
+    "warmup": 30,
+    "word_dropout": 0.02,
+    "clip_norm": 1.0,
+}
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,15 @@
 import logging
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_uncertainty import Detector, __version__
+from keras_uncertainty import __version__
 from keras_uncertainty.atomic import check_destination, next_numbered, staged
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.errors import KuzError
@@ -123,22 +124,20 @@ def _texts(examples: Sequence[Example]) -> list[str]:
 def fit_twice(job: Job, refit: bool, resume: Path | None) -> tuple["Fit", "Fit"]:
     """Return the fit that dev has judged, and the final one, which is the same without `refit`."""
     everything = job.corpus.examples
-    start = job.model.start
-    vectors = start or load_vectors(job.vectors, _texts(everything), Tokenizer(), job.seed)
+    load = cache(lambda: load_vectors(job.vectors, _texts(everything), Tokenizer(), job.seed))
 
     def words(examples: Sequence[Example]) -> Vocabulary:
-        if isinstance(vectors, Detector):
-            return vectors.vocabulary
-        return Vocabulary.build([*_texts(examples), *job.unlabelled], vectors, seed=job.seed)
+        if job.model.start:
+            return job.model.start.vocabulary
+        return Vocabulary.build([*_texts(examples), *job.unlabelled], load(), seed=job.seed)
+
+    vocabulary = words(job.core)  # Dev words that the core lacks stay unknown, as in new text.
 
     from keras_uncertainty.zoo.fitting import device_name, fit
 
     log.info("Training %s on the %s.", job.model.name, device_name())
     log.info("Fitting %s sentences, with %s for dev.", f"{len(job.core):,}", f"{len(job.dev):,}")
-    # Dev words that the core lacks stay unknown, as they would be in new text.
-    first = fit(
-        job, words(job.core), job.core, dev=job.dev, checkpoint=resume and resume / "dev.npz"
-    )
+    first = fit(job, vocabulary, job.core, dev=job.dev, checkpoint=resume and resume / "dev.npz")
     if not refit:
         return first, first
     log.info("Refitting all %s sentences to epoch %d.", f"{len(everything):,}", first.epochs)
@@ -150,7 +149,7 @@ def fit_twice(job: Job, refit: bool, resume: Path | None) -> tuple["Fit", "Fit"]
 
 def _train_keras(job: Job, refit: bool, resume: Path | None) -> _Trained:
     first, final = fit_twice(job, refit, resume)
-    manifest, best = describe(job, final.vocabulary, first.dev_probabilities, refit)
+    manifest, best = describe(job, "keras", final.vocabulary, first.dev_probabilities, refit)
 
     from keras_uncertainty.zoo.finishing import finish
 
@@ -172,19 +171,19 @@ def _train_baseline(job: Job, refit: bool) -> _Trained:
         examples = list(job.corpus.examples)
         baseline = fit(examples)
     vocabulary = Vocabulary(list_words(_texts(examples), tokenizer))
-    manifest, best = describe(job, vocabulary, probabilities, refit)
-    return _Trained(replace(manifest, format=baseline.format), vocabulary, baseline.save, best)
+    manifest, best = describe(job, baseline.format, vocabulary, probabilities, refit)
+    return _Trained(manifest, vocabulary, baseline.save, best)
 
 
 def describe(
-    job: Job, vocabulary: Vocabulary, dev_probabilities: np.ndarray, refit: bool
+    job: Job, format: str, vocabulary: Vocabulary, dev_probabilities: np.ndarray, refit: bool
 ) -> tuple[Manifest, float]:
     """Choose the threshold. Return a manifest that has it, and the smoothed dev score there."""
     labels = [example.label for example in job.dev]
     threshold, best = choose_threshold(labels, dev_probabilities, job.corpus.metric)
     libraries = ["numpy", "keras" if job.model.neural else "scikit-learn"]
     manifest = Manifest(
-        format="keras",
+        format=format,
         model=job.model.name,
         labels=job.corpus.labels,
         threshold=threshold,

@@ -15,6 +15,9 @@ from keras_uncertainty.text.vectors import word_pieces
 from keras_uncertainty.text.vocabulary import PADDING_ID
 from keras_uncertainty.zoo.tagger_models import Transformer
 
+#: Under Adam, a larger input is a larger learning rate. The backbone's is too low for a new layer.
+_HEAD_GAIN = 10.0
+
 
 def build_transformer(vocabulary: Vocabulary, spec: Transformer) -> keras.Model:
     """Return a model that tags cues, each in the light of the sentence's attended summary."""
@@ -34,8 +37,9 @@ def build_transformer(vocabulary: Vocabulary, spec: Transformer) -> keras.Model:
     weighted, _ = attention(states, mask=real, return_attention_scores=True)
     summary = layers.AttentionAverage()(weighted, mask=real)
     prior = keras.initializers.Constant(INITIAL_LOGIT)
-    scores = keras.layers.Dense(3, kernel_initializer="zeros", bias_initializer=prior)(states)
-    scores += ops.expand_dims(keras.layers.Dense(3, kernel_initializer="zeros")(summary), 1)
+    head = keras.layers.Dense(3, kernel_initializer="zeros", bias_initializer=prior)
+    context = keras.layers.Dense(3, kernel_initializer="zeros")
+    scores = head(_HEAD_GAIN * states) + ops.expand_dims(context(summary), 1)
     verdict = layers.CueVerdict(dtype="float32", name="cues")
     return keras.Model(ids, verdict(ops.expand_dims(scores, 2), mask=real)[0])
 

@@ -31,6 +31,10 @@ DOWNLOADS = {
         _BIO,
         "06e7fb3760cb4641abec9d0e0014609fc6a78814f56110aa40723bb92247712d",
     ),
+    "stsa.binary.train": (
+        _SST2,
+        "71c04bcc41291fa47454dd670df701b14ee9249156babeaac404cfe2c8d74338",
+    ),
     "stsa.binary.dev": (_SST2, "02fedc82855dbdcabe82c65ed1af6c6570788eaac51073cdb35ee8c7784426d1"),
     "stsa.binary.test": (_SST2, "6a80dc9b9a0db2d3b37f2f809304febad31c90ab67a5b4157b7d9f881c53ef5b"),
     "trainDevTestTrees_PTB.zip": (

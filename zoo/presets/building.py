@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus, Example, split_dev
@@ -26,6 +25,7 @@ from keras_uncertainty.zoo.distillation import Course
 from keras_uncertainty.zoo.finishing import finish
 from keras_uncertainty.zoo.fitting import Fit
 from keras_uncertainty.zoo.job import Job
+from keras_uncertainty.zoo.presets import heads
 from keras_uncertainty.zoo.presets.sources import in_article
 from keras_uncertainty.zoo.presets.teachers import DOMAINS
 from keras_uncertainty.zoo.training import describe, fit_twice
@@ -33,17 +33,14 @@ from keras_uncertainty.zoo.training import describe, fit_twice
 #: The teachers' opinions on so much text leave little for dropout to do.
 _SHARED = {"epochs": 4, "batch_size": 64, "dropout": 0.05, "vector_dropout": 0.1}
 #: Each training run: its settings, and the presets that it gives, with the head that each keeps.
+#: The gate's own channel brings the units to a round number.
 RUNS: dict[str, tuple[dict[str, Any], dict[str, str | None]]] = {
     "accurate": (
-        _SHARED | {"members": 2, "dilations": (1, 2, 4, 8)},
+        _SHARED | {"members": 2, "units": 63, "dilations": (1, 2, 4, 8)},
         {"general": None, "bio": "hedges", "wiki": "wiki"},
     ),
-    "fast": (_SHARED | {"units": 24, "learning_rate": 5e-3}, {"fast": None}),
+    "fast": (_SHARED | {"units": 23, "learning_rate": 5e-3}, {"fast": None}),
 }
-#: Added to the gate's logits, as it takes too much of unfamiliar papers and news for Wikipedia.
-_PRIOR = (1.0, 0.0)
-#: Then multiplies them. A cue that only one head knows is lost in an even mixture of logits.
-_SHARPNESS = 2.0
 
 
 def run_of(preset: str) -> str:
@@ -58,9 +55,13 @@ def build_presets(
     job = _plan(settings, courses, seed)
     resume = folder / f".resume-{job.fingerprint()}"
     fits = fit_twice(job, refit=True, resume=resume)
-    shifts = [_shift(fits[0], job, domain) for domain in DOMAINS]
+    gated = [_gated(fits[0], job, job.core), _gated(fits[1], job, job.corpus.examples)]
+    shifts = [_shift(_holding(fits[0], job, gated[0], domain), job, domain) for domain in DOMAINS]
     for name, domain in presets.items():
-        first, final = (_with_heads(fit, job, domain, shifts) for fit in fits)
+        first, final = (
+            _holding(fit, job, heads.shifted(arrays, shifts), domain)
+            for fit, arrays in zip(fits, gated, strict=True)
+        )
         export_numpy(_detector(job, first, final, domain), folder / name, overwrite=True)
         if name == "fast":  # From the stored preset, so that the two agree in spite of int8.
             export_savedmodel(Detector.load(folder / name), folder / name / "savedmodel")
@@ -90,26 +91,26 @@ def _in_domain(domain: str) -> Corpus:
     return replace(corpus, examples=[replace(e, domain=domain) for e in corpus.examples])
 
 
+def _gated(fit: Fit, job: Job, examples: Sequence[Example]) -> TaggerArrays:
+    """Return the weights, with a gate that knows the topics of the text that they were fitted to."""
+    hedges, wiki = ([e.text for e in examples if e.domain == domain] for domain in DOMAINS)
+    # Wikipedia's unlabelled articles are left out, as many are on science.
+    topics = heads.topic_scores(fit.vocabulary, [*hedges, *job.courses[0].unlabelled], wiki)
+    return heads.with_topic_gate(TaggerArrays.from_keras(fit.model, len(fit.vocabulary)), topics)
+
+
+def _holding(fit: Fit, job: Job, arrays: TaggerArrays, domain: str | None) -> Fit:
+    """Return the fit with these weights, and with one domain's head alone if one is given."""
+    if domain:
+        arrays = heads.one_head(arrays, list(DOMAINS).index(domain))
+    return replace(fit, model=arrays.to_keras(fit.model.name, job.settings["dropout"]))
+
+
 def _shift(first: Fit, job: Job, domain: str) -> float:
-    """Return the logit that moves a head's best threshold to 0.5, so that one serves them all."""
-    dev, probabilities = _on_dev(_with_heads(first, job, domain), job, domain)
+    """Return the logit that moves a head's best threshold to 0.5, so that one serves both."""
+    dev, probabilities = _on_dev(first, job, domain)
     threshold, _ = choose_threshold([example.label for example in dev], probabilities)
     return math.log((1 - threshold) / threshold)
-
-
-def _with_heads(fit: Fit, job: Job, domain: str | None, shifts: ArrayLike = 0.0) -> Fit:
-    """Return the fit with one domain's head alone, or else with all, shifted, and the gate."""
-    arrays = TaggerArrays.from_keras(fit.model, len(fit.vocabulary))
-    kernel, bias, heads = arrays.kernels[-1].copy(), arrays.biases[-1].copy(), len(DOMAINS)
-    if domain is None:
-        bias[..., :heads] += shifts
-        bias[..., -heads:] = _SHARPNESS * (bias[..., -heads:] + _PRIOR)
-        kernel[..., -heads:] *= _SHARPNESS
-    else:
-        kernel, bias = (a[..., [*DOMAINS].index(domain) :: heads] for a in (kernel, bias))
-    kernels, biases = (*arrays.kernels[:-1], kernel), (*arrays.biases[:-1], bias)
-    arrays = replace(arrays, kernels=kernels, biases=biases)
-    return replace(fit, model=arrays.to_keras(fit.model.name, job.settings["dropout"]))
 
 
 def _on_dev(first: Fit, job: Job, domain: str | None) -> tuple[list[Example], np.ndarray]:

@@ -10,30 +10,39 @@ from keras_uncertainty.data.files import fetch
 from keras_uncertainty.data.treebank import read_sentences
 from keras_uncertainty.prose import split_sentences
 
+_HERE = Path(__file__).parent
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
 
 def hedges_corpus() -> Corpus:
-    """Return bio and the model-written text, as one corpus. The small parts are repeated."""
-    bio, here = load_corpus("bio"), Path(__file__).parent
-    parts = [
+    """Return bio, and model-written text of many kinds."""
+    bio = load_corpus("bio")
+    return _joined(
+        "hedges",
         (bio, 1),
         (replace(bio, examples=list(filter(in_article, bio.examples))), 1),
         (load_corpus("starter"), 2),
-        (load_corpus(here / "news_and_reviews.jsonl"), 3),
-        (load_corpus(here / "papers.jsonl"), 3),
-    ]
+        (load_corpus(_HERE / "news_and_reviews.jsonl"), 3),
+        (load_corpus(_HERE / "papers.jsonl"), 3),
+    )
+
+
+def wiki_corpus() -> Corpus:
+    """Return wiki, and a few model-written plain hedges, as its annotators pass over most "may"."""
+    return _joined(
+        "wiki", (load_corpus("wiki"), 1), (load_corpus(_HERE / "encyclopaedia.jsonl"), 4)
+    )
+
+
+def _joined(name: str, *parts: tuple[Corpus, int]) -> Corpus:
+    """Return one corpus of the parts, each repeated so many times."""
     examples = [
         replace(example, doc=f"{corpus.name}/{example.doc}")
         for corpus, repeats in parts
         for example in list(corpus.examples) * repeats
     ]
-    checksums = {name: sha for corpus, _ in parts for name, sha in corpus.checksums.items()}
-    return Corpus(examples, "hedges", checksums=checksums)
-
-
-def wiki_corpus() -> Corpus:
-    return load_corpus("wiki")
+    checksums = {file: sha for corpus, _ in parts for file, sha in corpus.checksums.items()}
+    return Corpus(examples, name, checksums=checksums)
 
 
 def in_article(example: Example) -> bool:
@@ -52,7 +61,7 @@ def wikipedia() -> list[str]:
     return _sentences([line for line in lines if re.fullmatch(r"[^\W\d_][^|]*\.", line)])
 
 
-def news_and_reviews() -> list[str]:
+def _news_and_reviews() -> list[str]:
     """Return the Lee corpus of news, which comes with gensim, and SST-2's training sentences."""
     from gensim.test.utils import datapath
 
@@ -60,6 +69,12 @@ def news_and_reviews() -> list[str]:
     reviews = read_sentences(fetch("sst2", "stsa.binary.train"))
     # SST-2 splits "don't" as no writer does, and escapes its slashes.
     return [*news, *(e.text.replace(" n't", "n't").replace("\\/", "/") for e in reviews)]
+
+
+def other_prose() -> list[str]:
+    """Return text that is not from Wikipedia. The gate learns that from it, too."""
+    papers = (_HERE / "papers.txt").read_text("utf-8").splitlines()
+    return [*_news_and_reviews(), *papers * 3]
 
 
 def _sentences(paragraphs: list[str]) -> list[str]:

@@ -21,7 +21,7 @@ class Domain(NamedTuple):
 
 
 DOMAINS = {
-    "hedges": Domain(sources.hedges_corpus, sources.news_and_reviews),
+    "hedges": Domain(sources.hedges_corpus, sources.other_prose),
     "wiki": Domain(sources.wiki_corpus, sources.wikipedia),
 }
 

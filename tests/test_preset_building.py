@@ -70,7 +70,7 @@ def test_no_test_sentence_is_among_the_added_text():
 
     written = [load_corpus(path) for path in Path(sources.__file__).parent.glob("*.jsonl")]
     added = [e.text for corpus in written for e in corpus.examples]
-    added += [*sources.wikipedia(), *sources.other_prose()]
+    added += [*sources.encyclopaedic_prose(), *sources.other_prose()]
     tests = (load_corpus(name, "test").examples for name in ("bio", "wiki", "starter"))
     assert len(added) > 25_000
     assert not plain(added) & plain(e.text for examples in tests for e in examples)

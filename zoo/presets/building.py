@@ -30,16 +30,27 @@ from keras_uncertainty.zoo.presets.sources import in_article
 from keras_uncertainty.zoo.presets.teachers import DOMAINS
 from keras_uncertainty.zoo.training import describe, fit_twice
 
-#: The teachers' opinions on so much text leave little for dropout to do.
-_SHARED = {"epochs": 4, "batch_size": 64, "dropout": 0.05, "vector_dropout": 0.1}
+_ACCURATE = {
+    "members": 2,
+    "units": 63,  # The gate's own channel makes it a round number.
+    "dilations": (1, 2, 4, 8),
+    "dropout": 0.05,  # The teachers' opinions on so much text leave it little to do.
+    "vector_dropout": 0.1,
+    "epochs": 6,
+    "batch_size": 64,
+}
+_FAST = {
+    "units": 23,
+    "dropout": 0.0,
+    "vector_dropout": 0.05,
+    "epochs": 8,
+    "batch_size": 64,
+    "learning_rate": 0.01,
+}
 #: Each training run: its settings, and the presets that it gives, with the head that each keeps.
-#: The gate's own channel brings the units to a round number.
 RUNS: dict[str, tuple[dict[str, Any], dict[str, str | None]]] = {
-    "accurate": (
-        _SHARED | {"members": 2, "units": 63, "dilations": (1, 2, 4, 8)},
-        {"general": None, "bio": "hedges", "wiki": "wiki"},
-    ),
-    "fast": (_SHARED | {"units": 23, "learning_rate": 5e-3}, {"fast": None}),
+    "accurate": (_ACCURATE, {"general": None, "bio": "hedges", "wiki": "wiki"}),
+    "fast": (_FAST, {"fast": None}),
 }
 
 
@@ -92,7 +103,7 @@ def _in_domain(domain: str) -> Corpus:
 
 
 def _gated(fit: Fit, job: Job, examples: Sequence[Example]) -> TaggerArrays:
-    """Return the weights, with a gate that knows the topics of the text that they were fitted to."""
+    """Return the weights, with a gate that knows the topics of their training text."""
     hedges, wiki = ([e.text for e in examples if e.domain == domain] for domain in DOMAINS)
     # Wikipedia's unlabelled articles are left out, as many are on science.
     topics = heads.topic_scores(fit.vocabulary, [*hedges, *job.courses[0].unlabelled], wiki)

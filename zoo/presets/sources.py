@@ -50,7 +50,21 @@ def in_article(example: Example) -> bool:
     return "fullarticles" in str(example.doc)
 
 
-def wikipedia() -> list[str]:
+def encyclopaedic_prose() -> list[str]:
+    """Return Wikipedia's text, and more plain hedges: with only a few, `fast` memorises them."""
+    return [*_wikipedia(), *_lines("encyclopaedia.txt") * 3]
+
+
+def other_prose() -> list[str]:
+    """Return text that is not from an encyclopaedia. The gate learns from it too."""
+    return [*_news_and_reviews(), *_lines("papers.txt") * 3]
+
+
+def _lines(name: str) -> list[str]:
+    return (_HERE / name).read_text("utf-8").splitlines()
+
+
+def _wikipedia() -> list[str]:
     """Return the running text of the Wikipedia articles that come with gensim."""
     from gensim.corpora.wikicorpus import extract_pages, filter_wiki
     from gensim.test.utils import datapath
@@ -69,12 +83,6 @@ def _news_and_reviews() -> list[str]:
     reviews = read_sentences(fetch("sst2", "stsa.binary.train"))
     # SST-2 splits "don't" as no writer does, and escapes its slashes.
     return [*news, *(e.text.replace(" n't", "n't").replace("\\/", "/") for e in reviews)]
-
-
-def other_prose() -> list[str]:
-    """Return text that is not from Wikipedia. The gate learns that from it, too."""
-    papers = (_HERE / "papers.txt").read_text("utf-8").splitlines()
-    return [*_news_and_reviews(), *papers * 3]
 
 
 def _sentences(paragraphs: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ class Domain(NamedTuple):
 
 DOMAINS = {
     "hedges": Domain(sources.hedges_corpus, sources.other_prose),
-    "wiki": Domain(sources.wiki_corpus, sources.wikipedia),
+    "wiki": Domain(sources.wiki_corpus, sources.encyclopaedic_prose),
 }
 
 

@@ -14,7 +14,7 @@ _SMOOTHING = 0.3
 #: The log-odds of the second domain: these times the trained gate's and the mean topic score's,
 _TRAINED_WEIGHT, _TOPIC_WEIGHT = 0.6, 8.0
 #: less this, as unfamiliar text of any kind looks like Wikipedia.
-_PRIOR = 0.8
+_PRIOR = 0.9
 
 
 def topic_scores(vocabulary: Vocabulary, first: Iterable[str], second: Iterable[str]) -> np.ndarray:

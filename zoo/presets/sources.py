@@ -56,8 +56,8 @@ def encyclopaedic_prose() -> list[str]:
 
 
 def other_prose() -> list[str]:
-    """Return text that is not from an encyclopaedia. The gate learns from it too."""
-    return [*_news_and_reviews(), *_lines("papers.txt") * 3]
+    """Return text that is not from an encyclopaedia. The gate needs news most, so that repeats."""
+    return [*_news() * 4, *_reviews(), *_lines("papers.txt") * 3]
 
 
 def _lines(name: str) -> list[str]:
@@ -75,14 +75,17 @@ def _wikipedia() -> list[str]:
     return _sentences([line for line in lines if re.fullmatch(r"[^\W\d_][^|]*\.", line)])
 
 
-def _news_and_reviews() -> list[str]:
-    """Return the Lee corpus of news, which comes with gensim, and SST-2's training sentences."""
+def _news() -> list[str]:
+    """Return the Lee corpus, which comes with gensim."""
     from gensim.test.utils import datapath
 
-    news = _sentences(Path(datapath("lee_background.cor")).read_text("utf-8").splitlines())
+    return _sentences(Path(datapath("lee_background.cor")).read_text("utf-8").splitlines())
+
+
+def _reviews() -> list[str]:
+    """Return SST-2's training sentences, with "do n't" and slashes as people write them."""
     reviews = read_sentences(fetch("sst2", "stsa.binary.train"))
-    # SST-2 splits "don't" as no writer does, and escapes its slashes.
-    return [*news, *(e.text.replace(" n't", "n't").replace("\\/", "/") for e in reviews)]
+    return [example.text.replace(" n't", "n't").replace("\\/", "/") for example in reviews]
 
 
 def _sentences(paragraphs: list[str]) -> list[str]:

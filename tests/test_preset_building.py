@@ -4,14 +4,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus, load_corpus, split_dev
+from keras_uncertainty.inference.tagger_arrays import TaggerArrays
 from keras_uncertainty.text import Tokenizer
 from keras_uncertainty.text.vectors import load_vectors
 from keras_uncertainty.zoo import train, training
-from keras_uncertainty.zoo.presets import building, sources, teachers
+from keras_uncertainty.zoo.presets import building, heads, sources, teachers
+from tests.export.models import tiny_model
 
 QUICK = {"members": 2, "units": 8, "epochs": 10, "batch_size": 16, "learning_rate": 0.02}
 
@@ -51,6 +54,22 @@ def test_rebuilding_gives_each_preset_its_own_head(tmp_path, monkeypatch):
     facts = presets["general"].manifest.training
     assert (facts["teachers"], facts["unlabelled"]) == (["hedges-0", "wiki-0"], 2)
     assert {path.name for path in tmp_path.iterdir()} == {"bio", "general", "teachers", "wiki"}
+
+
+def test_topics_move_the_gate_and_leave_the_heads_alone(toy_vocabulary):
+    model = tiny_model("cue_tagger", toy_vocabulary, members=2, domains=("a", "b"))
+    arrays = TaggerArrays.from_keras(model, len(toy_vocabulary))
+    texts = ["Ana may be Basque", "the old town is new"]
+    topics = heads.topic_scores(toy_vocabulary, texts[:1], texts[1:])
+    gated = heads.with_topic_gate(arrays, 100 * topics)
+
+    def probabilities(arrays):
+        return np.ravel(arrays.to_keras("tagger").predict_on_batch(toy_vocabulary.encode(texts)))
+
+    alone = np.array([probabilities(heads.one_head(arrays, index)) for index in (0, 1)])
+    assert abs(alone[0] - alone[1]).min() > 1e-3
+    np.testing.assert_allclose(probabilities(heads.one_head(gated, 1)), alone[1], atol=1e-5)
+    np.testing.assert_allclose(probabilities(gated), alone.diagonal(), atol=1e-5)
 
 
 @pytest.mark.usefixtures("real_data")

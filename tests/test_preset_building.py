@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import pairwise_distances_argmin_min
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus, load_corpus, split_dev
 from keras_uncertainty.inference.tagger_arrays import TaggerArrays
-from keras_uncertainty.text import Tokenizer
 from keras_uncertainty.text.vectors import load_vectors
 from keras_uncertainty.zoo import train, training
 from keras_uncertainty.zoo.presets import building, heads, sources, teachers
@@ -83,13 +84,14 @@ def test_dev_has_all_that_the_teachers_held_out():
 
 
 @pytest.mark.usefixtures("real_data")
-def test_no_test_sentence_is_among_the_added_text():
-    def plain(texts):
-        return set(map(tuple, map(Tokenizer().split, texts)))
-
+def test_no_version_of_a_test_sentence_is_among_the_added_text():
     written = [load_corpus(path) for path in Path(sources.__file__).parent.glob("*.jsonl")]
     added = [e.text for corpus in written for e in corpus.examples]
     added += [*sources.encyclopaedic_prose(), *sources.other_prose()]
-    tests = (load_corpus(name, "test").examples for name in ("bio", "wiki", "starter"))
+    tests = [e.text for n in ("bio", "wiki", "starter") for e in load_corpus(n, "test").examples]
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit(added + tests)
+    _, distances = pairwise_distances_argmin_min(
+        vectorizer.transform(added), vectorizer.transform(tests), metric="cosine"
+    )
     assert len(added) > 25_000
-    assert not plain(added) & plain(e.text for examples in tests for e in examples)
+    assert [text for text, distance in zip(added, distances, strict=True) if distance < 0.4] == []

@@ -12,6 +12,8 @@ from keras_uncertainty.prose import split_sentences
 
 _HERE = Path(__file__).parent
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+#: Articles there that have versions of sentences from wiki's test split.
+_NEAR_TEST = ("Alaska", "Arthur Schopenhauer")
 
 
 def hedges_corpus() -> Corpus:
@@ -70,7 +72,8 @@ def _wikipedia() -> list[str]:
     from gensim.test.utils import datapath
 
     with bz2.open(datapath(_WIKIPEDIA)) as dump:
-        articles = [filter_wiki(markup) for _, markup, _ in extract_pages(dump, ("0",))]
+        pages = extract_pages(dump, ("0",))
+        articles = [filter_wiki(markup) for title, markup, _ in pages if title not in _NEAR_TEST]
     lines = (re.sub("''+", "", line).strip() for text in articles for line in text.splitlines())
     return _sentences([line for line in lines if re.fullmatch(r"[^\W\d_][^|]*\.", line)])
 

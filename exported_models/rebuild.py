@@ -15,16 +15,11 @@ from keras_uncertainty.inference.loading import PRESETS
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, required=True, type=click.Choice(PRESETS))
 @click.option("--work", type=Path, default="runs/presets", help="Where the runs are kept.")
-@click.option("--bfloat16", is_flag=True, help="Train the teachers so, as the shipped ones were.")
-def main(names: tuple[str, ...], work: Path, bfloat16: bool) -> None:
-    import keras
-
+def main(names: tuple[str, ...], work: Path) -> None:
     from keras_uncertainty.zoo.presets.building import build_presets, run_of
     from keras_uncertainty.zoo.presets.teachers import courses
 
-    keras.config.set_dtype_policy("mixed_bfloat16" if bfloat16 else "float32")
     taught = courses(work)
-    keras.config.set_dtype_policy("float32")
     for run in dict.fromkeys(map(run_of, names)):
         for built in build_presets(run, taught, work / "0"):
             shutil.copytree(built, Path(__file__).with_name(built.name), dirs_exist_ok=True)

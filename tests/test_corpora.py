@@ -30,7 +30,8 @@ def test_real_corpora_have_their_published_sizes(real_data, name, split, counts)
 
 
 def test_real_files_have_the_checksums_of_the_downloads(real_data):
-    found = {}
+    reviews = files.fetch("sst2", "stsa.binary.train")  # Only the presets read it.
+    found = {reviews.name: hashlib.sha256(reviews.read_bytes()).hexdigest()}
     for name in ("bio", "sst2"):
         found |= load_corpus(name).checksums | load_corpus(name, "test").checksums
     assert found == {name: sha256 for name, (_, sha256) in files.DOWNLOADS.items()}

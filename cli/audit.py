@@ -8,8 +8,9 @@ import click
 
 from keras_uncertainty import Detector
 from keras_uncertainty.atomic import write_text
-from keras_uncertainty.cli.options import json_option, read_options, seed_option
+from keras_uncertainty.cli.options import json_option, seed_option
 from keras_uncertainty.cli.printing import print_json
+from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import ReadOptions, load_corpus
 from keras_uncertainty.data.corpora import CORPORA
 

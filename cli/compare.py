@@ -6,8 +6,9 @@ import click
 
 from keras_uncertainty import evaluation
 from keras_uncertainty.cli.evaluate import load_for
-from keras_uncertainty.cli.options import json_option, read_options, seed_option, test_data_option
+from keras_uncertainty.cli.options import json_option, seed_option, test_data_option
 from keras_uncertainty.cli.printing import percent, print_json, print_table
+from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import ReadOptions, load_corpus
 
 

@@ -12,11 +12,11 @@ from keras_uncertainty.cli.options import (
     FRACTION,
     default_model_option,
     json_option,
-    read_options,
     test_data_option,
     threshold_option,
 )
 from keras_uncertainty.cli.printing import percent, print_json, print_table
+from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 from keras_uncertainty.data.corpora import CORPORA
 from keras_uncertainty.evaluation.curves import Curve

@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from keras_uncertainty import Detector, KuzError
-from keras_uncertainty.cli.options import model_option, read_options
+from keras_uncertainty.cli.options import model_option
+from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 
 

@@ -1,20 +1,16 @@
 """Options that several commands share."""
 
-import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from keras_uncertainty.data import ReadOptions
-from keras_uncertainty.data.records import INPUT_FORMATS
+from keras_uncertainty.cli.read_options import read_options, together
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.inference.loading import PRESETS
 from keras_uncertainty.zoo.recipes import RECIPES
-
-Command = Callable[..., None]
 
 
 class _Fraction(click.FloatRange):
@@ -40,32 +36,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N")
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
-
-
-def read_options(command: Command) -> Command:
-    """Add the options on how to read a file, and pass them as `options`."""
-
-    @functools.wraps(command)
-    def with_options(**arguments: Any) -> None:
-        names = ("input_format", "encoding", "text_column", "label_column", "positive_label")
-        given = {name: value for name in names if (value := arguments.pop(name)) is not None}
-        command(options=ReadOptions(**given), **arguments)
-
-    return _together(
-        click.option(
-            "--input-format", type=click.Choice(INPUT_FORMATS), help="By default, by the suffix."
-        ),
-        click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8."),
-        click.option("--text-column", metavar="NAME", help="The field with the sentence."),
-        click.option("--label-column", metavar="NAME", help="The field with the label."),
-        click.option("--positive-label", metavar="LABEL", help="The label of class 1."),
-    )(with_options)
-
-
 #: What `train` and `tune` both take.
-training_options = _together(
+training_options = together(
     click.option(
         "--data",
         default="starter",

@@ -14,7 +14,8 @@ import click
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.atomic import staged
-from keras_uncertainty.cli.options import default_model_option, read_options, threshold_option
+from keras_uncertainty.cli.options import default_model_option, threshold_option
+from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.cores import available_cores
 from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.data.labelled import HEDGE_LABELS

@@ -1,18 +1,10 @@
 """What a `Detector` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
+from keras_uncertainty.spans import Cue
 from keras_uncertainty.text import Token
-
-
-@dataclass(frozen=True, slots=True)
-class Cue:
-    """The words that hedge, and their `[start, end)` code points in the text as it was given."""
-
-    text: str
-    start: int
-    end: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +17,7 @@ class Prediction:
         label: 1 if the probability reaches the model's threshold, else 0.
         truncated: Whether the sentence has more than the `MAX_TOKENS` tokens that were scored.
         cues: Why the label is 1; empty for label 0. `None` for a model that finds no cues.
+        other_cues: The cues of the kinds that do not count, whatever the label. `None` likewise.
     """
 
     text: str
@@ -32,6 +25,7 @@ class Prediction:
     label: int
     truncated: bool
     cues: tuple[Cue, ...] | None = None
+    other_cues: tuple[Cue, ...] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,8 +14,8 @@ from keras_uncertainty.data import load_corpus
 from keras_uncertainty.layers.compatibility import COMPATIBILITIES
 from keras_uncertainty.layers.distribution import DISTRIBUTIONS
 from keras_uncertainty.zoo.experiments.tables import markdown_table, spread
-from keras_uncertainty.zoo.job import Job
-from keras_uncertainty.zoo.training import dev_score
+from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.run import dev_score
 
 NAME = "attention_family"
 MODEL, FIXED, SEEDS = "cnn_att_only", {"epochs": 2}, 2

@@ -16,8 +16,8 @@ from keras_uncertainty import Detector
 from keras_uncertainty.data import load_corpus
 from keras_uncertainty.text import Vocabulary
 from keras_uncertainty.zoo import create_model
-from keras_uncertainty.zoo.batches import Epoch
 from keras_uncertainty.zoo.experiments.tables import markdown_table
+from keras_uncertainty.zoo.training.batches import Epoch
 
 METHODS = ("separated", "literal")
 #: This many batches are timed, evenly spread over an epoch's batch lengths.

@@ -6,8 +6,8 @@ from keras_uncertainty.cli.options import json_option, show_value
 from keras_uncertainty.cli.printing import print_json, print_table
 from keras_uncertainty.inference.loading import PRESETS
 from keras_uncertainty.zoo import list_models
-from keras_uncertainty.zoo.job import settings_of
-from keras_uncertainty.zoo.registry import get_model
+from keras_uncertainty.zoo.models.registry import get_model
+from keras_uncertainty.zoo.training.job import settings_of
 
 
 @click.command("list")

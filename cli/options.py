@@ -10,7 +10,7 @@ import click
 from keras_uncertainty.cli.read_options import read_options, together
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.inference.loading import PRESETS
-from keras_uncertainty.zoo.recipes import RECIPES
+from keras_uncertainty.zoo.training.recipes import RECIPES
 
 
 class _Fraction(click.FloatRange):

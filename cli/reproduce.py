@@ -15,9 +15,9 @@ from keras_uncertainty.zoo.experiments.paper import ROWS
 from keras_uncertainty.zoo.experiments.results import complete
 from keras_uncertainty.zoo.experiments.runs import plan_runs
 from keras_uncertainty.zoo.experiments.tables import render_tables
-from keras_uncertainty.zoo.job import settings_of
-from keras_uncertainty.zoo.recipes import RECIPES
-from keras_uncertainty.zoo.registry import get_model
+from keras_uncertainty.zoo.models.registry import get_model
+from keras_uncertainty.zoo.training.job import settings_of
+from keras_uncertainty.zoo.training.recipes import RECIPES
 
 log = logging.getLogger(__name__)
 

@@ -15,9 +15,9 @@ from keras_uncertainty.cli.printing import percent
 from keras_uncertainty.data import ReadOptions, load_corpus
 from keras_uncertainty.data.labelled import read_sentences
 from keras_uncertainty.manifest import Manifest
-from keras_uncertainty.zoo.job import settings_of
-from keras_uncertainty.zoo.recipes import Recipe
-from keras_uncertainty.zoo.registry import get_model
+from keras_uncertainty.zoo.models.registry import get_model
+from keras_uncertainty.zoo.training.job import settings_of
+from keras_uncertainty.zoo.training.recipes import Recipe
 
 log = logging.getLogger(__name__)
 

@@ -19,8 +19,8 @@ from keras_uncertainty.cli.options import (
 )
 from keras_uncertainty.cli.printing import percent, print_json, print_table
 from keras_uncertainty.data import ReadOptions, load_corpus
-from keras_uncertainty.zoo.job import settings_of
-from keras_uncertainty.zoo.registry import get_model
+from keras_uncertainty.zoo.models.registry import get_model
+from keras_uncertainty.zoo.training.job import settings_of
 
 
 @click.command()

@@ -14,7 +14,8 @@ import pytest
 from keras_uncertainty.cli.main import kuz as commands
 from keras_uncertainty.data import corpora
 from keras_uncertainty.text import vectors
-from keras_uncertainty.zoo import recipes, registry
+from keras_uncertainty.zoo.models import registry
+from keras_uncertainty.zoo.training import recipes
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("exported_models/*/README.md")]

@@ -13,8 +13,9 @@ from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus, load_corpus, split_dev
 from keras_uncertainty.inference.tagger_arrays import TaggerArrays
 from keras_uncertainty.text.vectors import load_vectors
-from keras_uncertainty.zoo import train, training
+from keras_uncertainty.zoo import train
 from keras_uncertainty.zoo.presets import building, heads, sources, teachers
+from keras_uncertainty.zoo.training import run as training
 from tests.export.models import tiny_model
 
 QUICK = {"members": 2, "units": 8, "epochs": 10, "batch_size": 16, "learning_rate": 0.02}

@@ -12,8 +12,8 @@ from keras_uncertainty.evaluation import evaluate
 from keras_uncertainty.inference.cues import find_cues
 from keras_uncertainty.text import Tokenizer, Vocabulary
 from keras_uncertainty.zoo import create_model, fine_tune, train
-from keras_uncertainty.zoo.distillation import Course
-from keras_uncertainty.zoo.lessons import annotated
+from keras_uncertainty.zoo.training.distillation import Course
+from keras_uncertainty.zoo.training.targets import annotated
 from tests.export.models import OVERLONG, SENTENCES, tiny_model
 
 QUICK = {"epochs": 6, "batch_size": 8, "learning_rate": 0.01, "refit": False}

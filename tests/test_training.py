@@ -6,10 +6,11 @@ import pytest
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.data import Corpus, Example
-from keras_uncertainty.zoo import fitting, train
-from keras_uncertainty.zoo.batches import Epoch
-from keras_uncertainty.zoo.job import Job
-from keras_uncertainty.zoo.recipes import Recipe
+from keras_uncertainty.zoo import train
+from keras_uncertainty.zoo.training import fitting
+from keras_uncertainty.zoo.training.batches import Epoch
+from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.recipes import Recipe
 from tests.conftest import CUES
 
 SMALL = {"filters": 8, "hidden_units": 8, "epochs": 2}

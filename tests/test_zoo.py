@@ -6,8 +6,9 @@ import pytest
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.evaluation import score
-from keras_uncertainty.zoo import create_model, list_models, register_model, registry, train
+from keras_uncertainty.zoo import create_model, list_models, register_model, train
 from keras_uncertainty.zoo.experiments.paper import CONTROL, ROWS
+from keras_uncertainty.zoo.models import registry
 
 QUICK = {"epochs": 7, "batch_size": 8, "learning_rate": 0.008, "word_dropout": 0.0}
 

@@ -16,7 +16,7 @@ from keras_uncertainty.atomic import check_destination, staged
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.manifest import MANIFEST_FILE
 from keras_uncertainty.text.vocabulary import sentence_list
-from keras_uncertainty.zoo.training import train
+from keras_uncertainty.zoo.training.run import train
 
 __all__ = ["ZooClassifier"]
 

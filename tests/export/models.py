@@ -7,7 +7,7 @@ import pytest
 from keras_uncertainty import Detector
 from keras_uncertainty.text import MAX_TOKENS
 from keras_uncertainty.zoo import create_model
-from keras_uncertainty.zoo.registry import get_model
+from keras_uncertainty.zoo.models.registry import get_model
 
 needs_tensorflow = pytest.mark.skipif(
     keras.backend.backend() != "tensorflow", reason="export runs on the TensorFlow back end"

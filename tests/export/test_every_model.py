@@ -12,7 +12,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 from keras_uncertainty import Detector, layers
 from keras_uncertainty.zoo import list_models
-from keras_uncertainty.zoo.registry import get_model
+from keras_uncertainty.zoo.models.registry import get_model
 from tests.export.models import (
     SENTENCES,
     assert_matches,

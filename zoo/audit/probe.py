@@ -10,7 +10,7 @@ from keras import ops
 
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.layers import InternalAttention
-from keras_uncertainty.zoo.batches import padded_batches, predict_batches
+from keras_uncertainty.zoo.training.batches import padded_batches, predict_batches
 
 Sentences = Sequence[Sequence[int]]
 #: Takes a sentence's `(heads, tokens)` weights, and returns others.

@@ -9,10 +9,10 @@ from keras import ops
 
 from keras_uncertainty.text.vocabulary import pad
 from keras_uncertainty.zoo.audit.probe import Probe, Sentences
-from keras_uncertainty.zoo.batches import Epoch, padded_batches
-from keras_uncertainty.zoo.fitting import run_epoch
-from keras_uncertainty.zoo.recipes import default_epochs
-from keras_uncertainty.zoo.supervision import attention_output
+from keras_uncertainty.zoo.training.batches import Epoch, padded_batches
+from keras_uncertainty.zoo.training.fitting import run_epoch
+from keras_uncertainty.zoo.training.recipes import default_epochs
+from keras_uncertainty.zoo.training.supervision import attention_output
 
 _BATCH_SIZE = 32
 #: What the adversary gains for a unit of divergence, against 1 for a unit of probability.

@@ -21,8 +21,8 @@ from keras_uncertainty.progress import progress_bar
 from keras_uncertainty.text.vocabulary import UNKNOWN_ID
 from keras_uncertainty.zoo import train
 from keras_uncertainty.zoo.experiments.paper import CONTROL, FIGURE_MODELS, SEEDED, TABLES
-from keras_uncertainty.zoo.job import settings_of
-from keras_uncertainty.zoo.registry import get_model
+from keras_uncertainty.zoo.models.registry import get_model
+from keras_uncertainty.zoo.training.job import settings_of
 
 log = logging.getLogger(__name__)
 

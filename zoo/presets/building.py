@@ -20,15 +20,15 @@ from keras_uncertainty.evaluation import choose_threshold
 from keras_uncertainty.export import export_numpy, export_savedmodel
 from keras_uncertainty.inference.keras_runner import KerasRunner
 from keras_uncertainty.inference.tagger_arrays import TaggerArrays
-from keras_uncertainty.zoo.batches import predict_batches
-from keras_uncertainty.zoo.distillation import Course
-from keras_uncertainty.zoo.finishing import finish
-from keras_uncertainty.zoo.fitting import Fit
-from keras_uncertainty.zoo.job import Job
 from keras_uncertainty.zoo.presets import heads
 from keras_uncertainty.zoo.presets.sources import in_article
 from keras_uncertainty.zoo.presets.teachers import DOMAINS
-from keras_uncertainty.zoo.training import describe, fit_twice
+from keras_uncertainty.zoo.training.batches import predict_batches
+from keras_uncertainty.zoo.training.distillation import Course
+from keras_uncertainty.zoo.training.finishing import finish
+from keras_uncertainty.zoo.training.fitting import Fit
+from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.run import describe, fit_twice
 
 _ACCURATE = {
     "members": 2,

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus
-from keras_uncertainty.zoo.distillation import Course
 from keras_uncertainty.zoo.presets import sources
-from keras_uncertainty.zoo.training import train
+from keras_uncertainty.zoo.training.distillation import Course
+from keras_uncertainty.zoo.training.run import train
 
 TEACHER_SEEDS = (0, 1, 2)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from keras_uncertainty.data import Corpus, load_corpus
 from keras_uncertainty.errors import KuzError, import_extra
-from keras_uncertainty.zoo.job import Job, settings_of
-from keras_uncertainty.zoo.training import RUNS, dev_score
+from keras_uncertainty.zoo.training.job import Job, settings_of
+from keras_uncertainty.zoo.training.run import RUNS, dev_score
 
 log = logging.getLogger(__name__)
 

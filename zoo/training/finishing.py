@@ -12,7 +12,7 @@ from keras_uncertainty.evaluation.calibration import Platt
 from keras_uncertainty.inference.keras_runner import cue_verdict
 from keras_uncertainty.layers import CueVerdict
 from keras_uncertainty.manifest import Manifest
-from keras_uncertainty.zoo.fitting import Fit, device_name
+from keras_uncertainty.zoo.training.fitting import Fit, device_name
 
 
 def finish(

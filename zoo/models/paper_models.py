@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
-from keras_uncertainty.zoo.architecture import Architecture
-from keras_uncertainty.zoo.registry import ZooModel, add_model, summary_of
+from keras_uncertainty.zoo.models.architecture import Architecture
+from keras_uncertainty.zoo.models.registry import ZooModel, add_model, summary_of
 
 Row = Callable[[], Architecture]
 
@@ -20,7 +20,7 @@ _SST2 = {"filters": 100, "filter_widths": (3, 4, 5), "hidden_units": 200, "k": 3
 def _build(vocabulary: Any, cue_vectors: Any, **settings: Any) -> Any:
     spec = Architecture(**settings)
 
-    from keras_uncertainty.zoo.network import build_network
+    from keras_uncertainty.zoo.models.network import build_network
 
     return build_network(vocabulary, cue_vectors, spec)
 

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from keras_uncertainty.text.vectors import MINILM
-from keras_uncertainty.zoo.architecture import check_ranges
-from keras_uncertainty.zoo.registry import ZooModel, add_model
+from keras_uncertainty.zoo.models.architecture import check_ranges
+from keras_uncertainty.zoo.models.registry import ZooModel, add_model
 
 TRANSFORMER_RECIPE = {
     "epochs": 2,
@@ -46,7 +46,7 @@ class Transformer:
 def _tagger(vocabulary: Any, _cue_vectors: Any, **settings: Any) -> Any:
     spec = Tagger(**settings)
 
-    from keras_uncertainty.zoo.tagger_network import build_tagger
+    from keras_uncertainty.zoo.models.tagger_network import build_tagger
 
     return build_tagger(vocabulary, spec)
 
@@ -54,7 +54,7 @@ def _tagger(vocabulary: Any, _cue_vectors: Any, **settings: Any) -> Any:
 def _transformer(vocabulary: Any, _cue_vectors: Any, **settings: Any) -> Any:
     spec = Transformer(**settings)
 
-    from keras_uncertainty.zoo.transformer_network import build_transformer
+    from keras_uncertainty.zoo.models.transformer_network import build_transformer
 
     return build_transformer(vocabulary, spec)
 

@@ -13,7 +13,7 @@ from keras_uncertainty.layers.cue_tagger import INITIAL_LOGIT
 from keras_uncertainty.text import MAX_TOKENS, Vocabulary
 from keras_uncertainty.text.vectors import word_pieces
 from keras_uncertainty.text.vocabulary import PADDING_ID
-from keras_uncertainty.zoo.tagger_models import Transformer
+from keras_uncertainty.zoo.models.tagger_models import Transformer
 
 #: Under Adam, a larger input is a larger learning rate. The backbone's is too low for a new layer.
 _HEAD_GAIN = 10.0

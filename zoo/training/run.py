@@ -20,11 +20,11 @@ from keras_uncertainty.manifest import KERAS_FILE, MANIFEST_FILE, VOCABULARY_FIL
 from keras_uncertainty.text import Tokenizer, Vocabulary
 from keras_uncertainty.text.vectors import load_vectors
 from keras_uncertainty.text.vocabulary import list_words
-from keras_uncertainty.zoo.job import Job
-from keras_uncertainty.zoo.registry import ZooModel
+from keras_uncertainty.zoo.models.registry import ZooModel
+from keras_uncertainty.zoo.training.job import Job
 
 if TYPE_CHECKING:
-    from keras_uncertainty.zoo.fitting import Fit
+    from keras_uncertainty.zoo.training.fitting import Fit
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +133,7 @@ def fit_twice(job: Job, refit: bool, resume: Path | None) -> tuple["Fit", "Fit"]
 
     vocabulary = words(job.core)  # Dev words that the core lacks stay unknown, as in new text.
 
-    from keras_uncertainty.zoo.fitting import device_name, fit
+    from keras_uncertainty.zoo.training.fitting import device_name, fit
 
     log.info("Training %s on the %s.", job.model.name, device_name())
     log.info("Fitting %s sentences, with %s for dev.", f"{len(job.core):,}", f"{len(job.dev):,}")
@@ -151,7 +151,7 @@ def _train_keras(job: Job, refit: bool, resume: Path | None) -> _Trained:
     first, final = fit_twice(job, refit, resume)
     manifest, best = describe(job, "keras", final.vocabulary, first.dev_probabilities, refit)
 
-    from keras_uncertainty.zoo.finishing import finish
+    from keras_uncertainty.zoo.training.finishing import finish
 
     labels = [example.label for example in job.dev]
     manifest = finish(final, manifest, labels, first.dev_probabilities)

@@ -15,11 +15,16 @@ from keras_uncertainty.evaluation import choose_threshold
 from keras_uncertainty.layers._base import Tensor
 from keras_uncertainty.progress import progress_bar
 from keras_uncertainty.text import Vocabulary
-from keras_uncertainty.zoo.batches import Epoch, predict_batches
-from keras_uncertainty.zoo.checkpoint import FitState, changing_variables, restore, snapshot
-from keras_uncertainty.zoo.job import Job
-from keras_uncertainty.zoo.recipes import Recipe
-from keras_uncertainty.zoo.supervision import Signal, signals
+from keras_uncertainty.zoo.training.batches import Epoch, predict_batches
+from keras_uncertainty.zoo.training.checkpoint import (
+    FitState,
+    changing_variables,
+    restore,
+    snapshot,
+)
+from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.recipes import Recipe
+from keras_uncertainty.zoo.training.supervision import Signal, signals
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ import numpy as np
 from keras_uncertainty import layers
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.text import Vocabulary
-from keras_uncertainty.zoo.architecture import Architecture
+from keras_uncertainty.zoo.models.architecture import Architecture
 
 Tensor = Any
 

@@ -8,7 +8,7 @@ from keras import ops
 
 from keras_uncertainty.layers._base import Tensor
 from keras_uncertainty.layers.cue_verdict import NO_CUE, token_mean
-from keras_uncertainty.zoo.lessons import Lesson
+from keras_uncertainty.zoo.training.targets import Lesson
 
 _DOMAIN_WEIGHT = 0.3
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.data import Corpus
-from keras_uncertainty.zoo.registry import ZooModel
-from keras_uncertainty.zoo.tagger_models import TRANSFORMER_RECIPE
-from keras_uncertainty.zoo.training import train
+from keras_uncertainty.zoo.models.registry import ZooModel
+from keras_uncertainty.zoo.models.tagger_models import TRANSFORMER_RECIPE
+from keras_uncertainty.zoo.training.run import train
 
 RECIPE = {"epochs": 3, "learning_rate": 1e-3}
 

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from keras_uncertainty.baselines import CueCrf, CueHmm, CueSvm
-from keras_uncertainty.zoo.registry import ZooModel, add_model
+from keras_uncertainty.zoo.models.registry import ZooModel, add_model
 
 _ROWS: list[tuple[str, str, Any]] = [
     ("svm_cues", "SVM on a bag of cues (row 1).", CueSvm),

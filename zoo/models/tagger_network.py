@@ -5,8 +5,8 @@ import numpy as np
 
 from keras_uncertainty import layers
 from keras_uncertainty.text import Vocabulary
-from keras_uncertainty.zoo.network import word_vectors
-from keras_uncertainty.zoo.tagger_models import Tagger
+from keras_uncertainty.zoo.models.network import word_vectors
+from keras_uncertainty.zoo.models.tagger_models import Tagger
 
 
 def build_tagger(vocabulary: Vocabulary, spec: Tagger) -> keras.Model:

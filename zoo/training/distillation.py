@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from keras_uncertainty import Detector
-from keras_uncertainty.zoo.lessons import Lesson
+from keras_uncertainty.zoo.training.targets import Lesson
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ import numpy as np
 from keras_uncertainty import Detector, layers
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.inference.keras_runner import cue_verdict
-from keras_uncertainty.zoo.cue_loss import CueLoss, cue_targets
-from keras_uncertainty.zoo.job import Job
-from keras_uncertainty.zoo.lessons import Lesson
+from keras_uncertainty.zoo.training.cue_loss import CueLoss, cue_targets
+from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.targets import Lesson
 
 
 class Signal(NamedTuple):

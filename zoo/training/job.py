@@ -21,10 +21,10 @@ from keras_uncertainty.text.lexicon import (
     read_cues,
 )
 from keras_uncertainty.text.vocabulary import sentence_list
-from keras_uncertainty.zoo.distillation import Course
-from keras_uncertainty.zoo.lessons import Lesson, annotated
-from keras_uncertainty.zoo.recipes import RECIPE_SETTINGS, Recipe, recipe_settings
-from keras_uncertainty.zoo.registry import ZooModel, get_model
+from keras_uncertainty.zoo.models.registry import ZooModel, get_model
+from keras_uncertainty.zoo.training.distillation import Course
+from keras_uncertainty.zoo.training.recipes import RECIPE_SETTINGS, Recipe, recipe_settings
+from keras_uncertainty.zoo.training.targets import Lesson, annotated
 
 log = logging.getLogger(__name__)
 

@@ -1,18 +1,18 @@
-"""Splitting prose into sentences, with sentencex. docs/predicting.md says why that library."""
+"""Splitting prose into sentences, in constant memory. docs/documents.md has the rules."""
 
-import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
+from keras_uncertainty.documents.boundaries import sentence_ends
+from keras_uncertainty.documents.line_breaks import hard_breaks
 from keras_uncertainty.errors import KuzError
 
 #: The most characters in a sentence. The corpora's longest has about a hundredth of that.
 MAX_SENTENCE = 100_000
 #: Prose is split this many characters at a time.
 WINDOW = 1 << 16
-
-_EMPTY_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]|\u2029")
-#: Line breaks, and the lone surrogates that sentencex cannot take.
-_NOT_FOR_SPLITTER = re.compile("[\t\r\n\ud800-\udfff]")
+#: Whether a sentence ends at some place depends on at most this many characters on either side.
+_CONTEXT = WINDOW // 16
 
 
 class SentenceTooLong(KuzError):
@@ -23,26 +23,31 @@ class SentenceTooLong(KuzError):
         )
         self.start = start
 
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return type(self), (self.start,)
+
 
 def split_sentences(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
     """Yield the offset and the text of each sentence of a document that arrives in pieces.
 
-    An empty line ends a sentence, and a single line break counts as a space. Only white space
-    lies between the sentences.
+    An empty line, a heading's end and a list's item end a sentence; a line break that only wraps
+    the text counts as a space. Only white space lies between the sentences.
     """
-    text, offset = "", 0
+    text, offset = "", 0  # What is held of the document, and where that starts.
+    done = 0  # The sentences before this index of `text` are out already.
     for window in (p[i : i + WINDOW] for p in pieces for i in range(0, len(p), WINDOW)):
         text += window
-        if len(text) < WINDOW:
+        if len(text) - done < WINDOW:
             continue
-        spans = list(_spans(text))
+        spans = list(_spans(text, done))
         # Where the last sentences end depends on what follows, so they wait for it.
-        keep = next((start for start, end in spans if end > len(text) - WINDOW // 8), len(text))
-        yield from _sentences(text, offset, [span for span in spans if span[0] < keep])
-        text, offset = text[keep:], offset + keep
-        if len(text) > MAX_SENTENCE + WINDOW:
-            raise SentenceTooLong(offset)
-    yield from _sentences(text, offset, _spans(text))
+        done = next((start for start, end in spans if end > len(text) - _CONTEXT), len(text))
+        yield from _sentences(text, offset, [span for span in spans if span[0] < done])
+        if len(text) - done > MAX_SENTENCE + _CONTEXT:
+            raise SentenceTooLong(offset + done)
+        dropped = max(done - _CONTEXT, 0)
+        text, offset, done = text[dropped:], offset + dropped, done - dropped
+    yield from _sentences(text, offset, _spans(text, done))
 
 
 def _sentences(
@@ -54,20 +59,15 @@ def _sentences(
         yield offset + start, text[start:end]
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
-    from sentencex import segment
-
-    position = 0
-    for paragraph in _EMPTY_LINE.split(text):
-        first = position = text.index(paragraph, position)
-        for part in segment("en", _NOT_FOR_SPLITTER.sub(_stand_in, paragraph)):
-            found = text[position : position + len(part)]
+def _spans(text: str, first: int) -> Iterator[tuple[int, int]]:
+    """Yield the `[start, end)` of each sentence from index `first` on."""
+    for left, right in pairwise([0, *hard_breaks(text), len(text)]):
+        if right <= first:
+            continue
+        start = max(left, first)
+        for end in sentence_ends(text[left:right]):
+            found = text[start : left + end]
             if sentence := found.strip():
-                start = position + found.index(sentence)
+                start += len(found) - len(found.lstrip())
                 yield start, start + len(sentence)
-            position += len(part)
-        position = first + len(paragraph)
-
-
-def _stand_in(match: re.Match[str]) -> str:
-    return " " if match[0].isspace() else "\ufffd"
+            start = max(left + end, first)

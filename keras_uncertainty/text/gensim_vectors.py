@@ -1,8 +1,13 @@
 """Word vectors that gensim reads, downloads or trains."""
 
+import codecs
 import contextlib
 import re
 import sys
+from array import array
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain, takewhile
 from pathlib import Path
 
 import gensim
@@ -17,6 +22,10 @@ from keras_uncertainty.text.vectors import WordVectors
 #: Vector files list their words by frequency. This many are kept beyond the training words.
 COMMON_WORDS = 50_000
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_LONGEST_LINE = 1 << 20
+_NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+#: A "word" that ends like this has taken in a number, as its line has too many.
+_ENDS_IN_FRACTION = re.compile(rb"\s-?\d\.\d{3}[-+\deE]*$")
 
 
 def train(sentences: list[list[str]], seed: int) -> WordVectors:
@@ -48,6 +57,8 @@ def read(path: Path, tokenizer: Tokenizer) -> WordVectors:
             f"{path} is not a whole word2vec, GloVe or fastText file ({type(error).__name__}). "
             "Save gensim's own models with save_word2vec_format."
         ) from error
+    if not np.isfinite(vectors.vectors.sum(dtype=np.float64)):
+        raise KuzError(f"{path} has vectors with NaN or infinity. Train or download them again.")
     # A plain spelling stands for itself, or else for its most frequent variant ("Paris").
     spellings: dict[str, str] = {}
     for key in filter(None, vectors.index_to_key):
@@ -63,12 +74,51 @@ def read(path: Path, tokenizer: Tokenizer) -> WordVectors:
 
 def _load(path: Path) -> KeyedVectors:
     with gensim.utils.open(str(path), "rb") as file:
-        first, second = file.readline(1 << 16), file.readline(1 << 16)
-    if first.startswith(_FASTTEXT_MAGIC):
-        return load_facebook_vectors(str(path))
-    header = re.fullmatch(rb"\s*\d+\s+(\d+)\s*", first)
-    binary = header and not re.fullmatch(rb"\S+( [-+.\deE]+){%d}\s*" % int(header[1]), second)
-    return KeyedVectors.load_word2vec_format(str(path), binary=bool(binary), no_header=not header)
+        first = file.readline(_LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
+        if first.startswith(_FASTTEXT_MAGIC):
+            return load_facebook_vectors(str(path))
+        lines = iter(partial(file.readline, _LONGEST_LINE), b"")
+        header = re.fullmatch(rb"\s*(\d+)\s+(\d+)\s*", first)
+        if not header:  # GloVe.
+            return _read_text(chain([first], lines), _count_numbers(first), count=0)
+        count, size = map(int, header.groups())
+        second = next(lines, b"")
+        # In a binary file, the first "line" is a word and then bytes that are not numbers.
+        if _count_numbers(second) >= min(size, 2):
+            return _read_text(chain([second], lines), size, count)
+    # word2vec cuts long words by bytes. U+FFFD keeps such a word apart from every real one.
+    return KeyedVectors.load_word2vec_format(str(path), binary=True, unicode_errors="replace")
+
+
+def _count_numbers(line: bytes) -> int:
+    """Return how many numbers end a line, after a word that may be a number or a space itself."""
+    fields = line.split() if line[:1].isspace() else line.split()[1:]
+    return len(list(takewhile(_NUMBER.fullmatch, reversed(fields))))
+
+
+def _read_text(lines: Iterable[bytes], size: int, count: int) -> KeyedVectors:
+    """Read at least `count` lines of a word and `size` numbers.
+
+    gensim's own reader takes the first space for the word's end, but a word may hold spaces.
+    """
+    words: dict[str, None] = {}
+    values, read = array("f"), 0
+    for line in filter(bytes.strip, lines):
+        fields = line.rsplit(None, size)
+        word = b"" if len(fields) == size and line[:1].isspace() else fields.pop(0)
+        if not size or len(fields) != size or _ENDS_IN_FRACTION.search(word):
+            raise ValueError(f"not {size} numbers")
+        read += 1
+        if (key := word.decode(errors="replace")) not in words:
+            words[key] = None
+            values.extend(map(float, fields))
+    if read < max(count, 1):
+        raise EOFError(f"fewer than {count} words")
+    vectors = KeyedVectors(size)
+    vectors.index_to_key = list(words)
+    vectors.key_to_index = {word: index for index, word in enumerate(words)}
+    vectors.vectors = np.frombuffer(values, np.float32).reshape(-1, size)
+    return vectors
 
 
 def _get(vectors: KeyedVectors, word: str) -> np.ndarray | None:

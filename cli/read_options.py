@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
 import click
 
 from keras_uncertainty.data import ReadOptions
-from keras_uncertainty.data.records import INPUT_FORMATS
+from keras_uncertainty.data.records import INPUT_FORMATS, QUOTES
 
 Command = Callable[..., None]
 
@@ -22,7 +23,11 @@ def read_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_options(**arguments: Any) -> None:
-        names = ("input_format", "encoding", "text_column", "label_column", "positive_label")
+        if arguments.pop("no_header"):
+            if arguments["header_line"]:
+                raise click.UsageError("Give --header-line or --no-header, not both.")
+            arguments["header_line"] = 0
+        names = [field.name for field in fields(ReadOptions)]
         given = {name: value for name in names if (value := arguments.pop(name)) is not None}
         command(options=ReadOptions(**given), **arguments)
 
@@ -31,7 +36,26 @@ def read_options(command: Command) -> Command:
             "--input-format", type=click.Choice(INPUT_FORMATS), help="By default, by the suffix."
         ),
         click.option("--encoding", metavar="NAME", help="The file's encoding, if not UTF-8."),
-        click.option("--text-column", metavar="NAME", help="The field with the sentence."),
+        click.option(
+            "--text-column",
+            metavar="NAME",
+            help="The field with the sentence: a name, a.b if nested, or a column's number.",
+        ),
         click.option("--label-column", metavar="NAME", help="The field with the label."),
         click.option("--positive-label", metavar="LABEL", help="The label of class 1."),
+        click.option(
+            "--header-line", type=click.IntRange(1), metavar="N", help="The line with the names."
+        ),
+        click.option("--no-header", is_flag=True, help="The table starts with a row of data."),
+        click.option(
+            "--delimiter", callback=_delimiter, metavar="C", help="What divides cells: ; or tab."
+        ),
+        click.option(
+            "--quotes", type=click.Choice(QUOTES), help="Quotes enclose cells, or are plain text."
+        ),
+        click.option("--sheet", metavar="NAME", help="The one sheet of a workbook to read."),
     )(with_options)
+
+
+def _delimiter(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    return "\t" if value and value.lower() in ("tab", "\\t") else value

@@ -1,9 +1,13 @@
 import gzip
+import io
+import sys
+from pathlib import Path
 
 import pytest
 
 from keras_uncertainty import KuzError
 from keras_uncertainty.data import ReadOptions, load_corpus
+from keras_uncertainty.data.reader import read_blocks
 
 ROWS = [("It may be, he said.", 1), ("Café; open.", 0)]
 
@@ -135,3 +139,44 @@ def test_a_record_past_the_limit_is_refused(tmp_path, name, frame):
 def test_real_samples(real_data, name, counts):
     examples = load_corpus(real_data / "formats" / name).examples
     assert (len(examples), sum(example.label for example in examples)) == counts
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "UTF8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("prose", [True, False])
+def test_a_bom_is_not_text_under_any_encoding(tmp_path, encoding, prose):
+    path = tmp_path / "a.txt"
+    path.write_bytes("\ufeffIt is.\n\nIt may be.".encode(encoding))
+    [block] = read_blocks(path, ReadOptions(encoding=encoding), prose=prose)
+    numbers, texts = (0, 8) if prose else (1, 3), ({"text": "It is."}, {"text": "It may be."})
+    assert list(block.records()) == list(zip(numbers, texts, strict=True))
+
+
+@pytest.mark.parametrize("start", [b"", b"[\n"])
+@pytest.mark.parametrize("blank", [b" ", b" " * 999 + b"\n"], ids=["spaces", "lines"])
+@pytest.mark.parametrize("form", ["text", "json", "jsonl", "csv"])
+def test_endless_white_space_is_refused_early(monkeypatch, start, blank, form):
+    file = io.BytesIO((b"text\n" if form == "csv" else start) + blank * (10_000_000 // len(blank)))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(file))
+    with pytest.raises(KuzError, match="5,000,000 characters of white space"):
+        list(read_blocks(Path("-"), ReadOptions(input_format=form), prose=True))
+    assert file.tell() < 8_000_000
+
+
+def test_documents_give_their_sentences_as_records(tmp_path):
+    (tmp_path / "a.html").write_text("<script>maybe()</script><p>It is. It <b>may</b> be.</p>")
+    [block] = read_blocks(tmp_path / "a.html", ReadOptions(), prose=True)
+    assert [fields["text"] for _, fields in block.records()] == ["It is.", "It may be."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.ann", "T1\tCue 3 6\tmay", "brat"),
+        ("a.txt", "%PDF-1.4", "PDF"),
+        ("a.csv", "PK\3\4", "zip"),
+    ],
+)
+def test_a_file_that_is_not_text_is_refused_as_what_it_is(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(KuzError, match=message):
+        list(read_blocks(tmp_path / name, ReadOptions(), prose=True))

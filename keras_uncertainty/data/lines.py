@@ -1,10 +1,10 @@
 """The formats that have a record on each line."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from keras_uncertainty.data.json_values import decode
 from keras_uncertainty.data.records import Fault, Record
 from keras_uncertainty.data.sources import line_fault
 
@@ -13,6 +13,9 @@ Fields = dict[str, Any] | Fault
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _LABEL_FIRST = re.compile(r"\s*([\w.+-]+)\s+::(?:\s+|$)")
 _NOT_LABELLED = "as the first line is. Mend it, or use --input-format text."
+_NOT_AN_OBJECT = Fault(
+    "not a JSON object. Write one on each line, or use --input-format json for an array."
+)
 
 
 def parse_lines(
@@ -38,11 +41,12 @@ def plain_line(line: str) -> Fields:
 
 
 def json_line(line: str) -> Fields:
+    line = line.lstrip("\ufeff").strip(" \t\r\n")
     try:
-        fields = json.loads(line.lstrip("\ufeff"))
+        fields, end = decode(line)
     except (ValueError, RecursionError):
-        fields = None
-    return fields if type(fields) is dict else Fault("not a JSON object. Write one on each line.")
+        return _NOT_AN_OBJECT
+    return fields if type(fields) in (dict, Fault) and end == len(line) else _NOT_AN_OBJECT
 
 
 def _fasttext_line(line: str) -> Fields:

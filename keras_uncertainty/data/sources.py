@@ -3,16 +3,18 @@
 import gzip
 import io
 import logging
+import os
 import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
+from keras_uncertainty.data.records import describe
+from keras_uncertainty.documents import DOCUMENT_SUFFIXES, document_format, refuse_binary
 from keras_uncertainty.errors import KuzError
 
 log = logging.getLogger(__name__)
@@ -26,25 +28,36 @@ TOO_LONG = f"more than {MAX_RECORD:,} characters. Split it, or check the file's 
 SUFFIXES = {
     ".txt": "text",
     ".text": "text",
-    ".md": "text",
+    **DOCUMENT_SUFFIXES,
     ".csv": "csv",
     ".tsv": "tsv",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
-    ".json": "jsonl",
+    ".json": "json",
     ".parquet": "parquet",
+    ".xlsx": "xlsx",
     ".xml": "xml",
 }
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
+#: Hidden files, and the locks that Word and Excel keep beside an open file.
+_HIDDEN = (".", "~$")
+_MOST_NAMED = 20
 
 
 def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+    return path.name.lower().endswith(".gz")
+
+
+def suffix_of(name: str) -> str:
+    """Return a file name's suffix in lower case, not counting `.gz`."""
+    stem, dot, suffix = name.lower().removesuffix(".gz").rpartition(".")
+    return dot + suffix if stem else ""
 
 
 def format_of(path: Path) -> str | None:
-    """Return the format that a file's name says it has."""
-    return SUFFIXES.get((path.with_suffix("") if is_gzipped(path) else path).suffix.lower())
+    """Return the format that a file's name says it has. XML is told apart by its root element."""
+    form = SUFFIXES.get(suffix_of(path.name))
+    return document_format(path) or form if form == "xml" and path.is_file() else form
 
 
 def list_files(paths: Iterable[Path]) -> list[Path]:
@@ -58,16 +71,41 @@ def list_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def _folder_files(folder: Path) -> list[Path]:
-    visible = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
-    ]
-    if others := [path for path in visible if not format_of(path)]:
-        log.warning("Leaving out %d files of unknown kinds, such as %s.", len(others), others[0])
-    if len(others) == len(visible):
+    files: list[Path] = []
+    left_out: dict[str, list[Path]] = {}
+    for path, reason in _walk(folder):
+        (left_out.setdefault(reason, []) if reason else files).append(path)
+    for reason, paths in left_out.items():
+        named = ", ".join(map(str, paths[:_MOST_NAMED])) + ", ..." * (len(paths) > _MOST_NAMED)
+        count = f"{len(paths):,} {reason.replace('(s)', 's' * (len(paths) > 1))}"
+        log.warning("Leaving out %s: %s. Give a path by itself to have it read.", count, named)
+    if not files:
         raise KuzError(f"{folder} has no file to read. Their names end in {', '.join(SUFFIXES)}.")
-    return list(filter(format_of, visible))
+    return files
+
+
+def _walk(folder: Path) -> Iterator[tuple[Path, str]]:
+    """Yield each path in and below a folder, in order, with the reason if it is to be left out."""
+    try:
+        with os.scandir(folder) as found:
+            entries = sorted(found, key=lambda entry: entry.name)
+    except OSError:
+        yield folder, "folder(s) that cannot be opened"
+        return
+    for entry in entries:
+        if entry.name.startswith(_HIDDEN):
+            continue
+        path = folder / entry.name
+        # `Path`'s checks take a link that goes in a circle, and `entry`'s need no system call.
+        kind = path if entry.is_symlink() else entry
+        if kind.is_file():
+            yield path, "" if suffix_of(entry.name) in SUFFIXES else "file(s) of no known format"
+        elif not kind.is_dir():
+            yield path, "broken link(s) or special file(s)"
+        elif entry.is_symlink():
+            yield path, "linked folder(s)"
+        else:
+            yield from _walk(path)
 
 
 @contextmanager
@@ -75,7 +113,7 @@ def open_bytes(path: Path) -> Iterator[Any]:
     """Open a file, or standard input for `-`."""
     opener: Any = gzip.open if is_gzipped(path) else open
     try:
-        with nullcontext(sys.stdin.buffer) if path == STDIN else opener(path, "rb") as file:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else opener(path, "rb") as file:
             yield file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise KuzError(f"{path} is not a whole gzip file ({error}). Copy it again.") from error
@@ -85,27 +123,58 @@ def open_bytes(path: Path) -> Iterator[Any]:
 def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
     """Open a file as text with its own line ends. `is_undecoded` finds where that went wrong."""
     with open_bytes(path) as file:
+        if hasattr(file, "peek"):
+            refuse_binary(path, file.peek(512)[:512])
         try:
-            text = io.TextIOWrapper(file, encoding, "surrogateescape", newline="")
+            # `read_lines` drops the BOM of any encoding, and plain UTF-8 is the faster codec.
+            codec = "utf-8" if encoding == "utf-8-sig" else encoding
+            text = io.TextIOWrapper(file, codec, "surrogateescape", newline="")
         except LookupError as error:
             raise KuzError(f"No encoding is named {encoding}. Try cp1252 or utf-16.") from error
         try:
             yield text
         except UnicodeError as error:
-            raise KuzError(f"{path} is {wrong_encoding(encoding)}") from error
+            raise KuzError(f"{describe(path)} is {wrong_encoding(encoding)}") from error
         finally:
             text.detach()
 
 
-def read_lines(file: IO[str], head: Iterable[str] = ()) -> Iterator[str]:
-    """Yield the lines with their ends, after any `head` that was read from the file already.
+def read_lines(file: IO[str], source: str) -> Iterator[str]:
+    """Yield the lines with their ends, and without any BOM.
 
-    Of a line that is too long, only a part that still is gets into memory.
+    Of a line, read at most the limit plus one character, which is enough to refuse it.
     """
-    for line in chain(head, iter(partial(file.readline, MAX_RECORD + 1), "")):
+    line, blank = file.readline(MAX_RECORD + 1), 0
+    if line.startswith("\ufeff"):
+        line = line[1:] + (file.read(1) if _is_cut(line) else "")
+    while line:
+        blank = _add_blank(blank, line, source) if line.isspace() else 0
         yield line
-        while len(line) > MAX_RECORD and not line.endswith(("\n", "\r")):
+        while _is_cut(line):
             line = file.readline(MAX_RECORD + 1)
+        line = file.readline(MAX_RECORD + 1)
+
+
+def read_pieces(file: IO[str], source: str, size: int) -> Iterator[str]:
+    """Yield the rest of a file, `size` characters at a time."""
+    blank = 0
+    for piece in iter(partial(file.read, size), ""):
+        blank = _add_blank(blank, piece, source) if piece.isspace() else 0
+        yield piece
+
+
+def _is_cut(line: str) -> bool:
+    return len(line) > MAX_RECORD and not line.endswith(("\n", "\r"))
+
+
+def _add_blank(blank: int, text: str, source: str) -> int:
+    """Return the length of a run of white space. Gzip can hold hours' worth in a small file."""
+    if blank + len(text) > MAX_RECORD:
+        raise KuzError(
+            f"{describe(source)} has more than {MAX_RECORD:,} characters of white space in a row. "
+            "Check that it is the right file."
+        )
+    return blank + len(text)
 
 
 def is_undecoded(text: str) -> bool:

@@ -103,6 +103,8 @@ def test_json_passes_through_with_every_digit_and_character(kuz, predict):
     assert "0.12345678901234567890123" in kuz("predict", "a.jsonl", "--format", "csv").out
     [row] = predict("a.jsonl")
     assert (row["nan"], row["odd"]) == (None, [odd])
+    write_lines("b.jsonl", {"text": "a", "id": 2**64 + 1})
+    assert predict("b.jsonl")[0]["id"] == 2**64 + 1
 
 
 def test_json_that_parquet_has_no_type_for_becomes_json_text(kuz):

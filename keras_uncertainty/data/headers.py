@@ -180,17 +180,19 @@ def _no_text_column(
         next((cells for cells in rows.values() if _filled(cells)), ()) for rows in readings.values()
     )
     first = [cell.strip()[:30] for cell in max(first_rows, key=len)]
-    shown = ", ".join(map(repr, first[:8])) + ", ..." * (len(first) > 8)
-    return NoTextColumn(
-        f"{where} has no column named {options.text_names[0]!r}"
-        + (f": its first row is {shown}. " if first else ". ")
-        + "Name the sentence's column with --text-column, or give its number there if the table "
-        "has no header. "
-        + (
-            f"If line {other_line} is the header, give --header-line {other_line}."
-            if other_line
-            else "--header-line and --delimiter describe an unusual table."
+    missing = f"no column named {options.text_names[0]!r}"
+    if not first:
+        return NoTextColumn(
+            f"{where} has {missing}: it is empty, at least at the top. Check the file, or give "
+            "--header-line."
         )
+    shown = ", ".join(map(repr, first[:8])) + ", ..." * (len(first) > 8)
+    hint = "--header-line and --delimiter describe an unusual table."
+    if other_line:
+        hint = f"If line {other_line} is the header, give --header-line {other_line}."
+    return NoTextColumn(
+        f"{where} has {missing}: its first row is {shown}. Name the sentence's column with "
+        f"--text-column, or give its number there if the table has no header. {hint}"
     )
 
 

@@ -3,12 +3,15 @@
 import json
 from typing import Any, Self
 
+import orjson
+
 from keras_uncertainty.data.records import Fault
 
 #: The most arrays and objects within each other.
 MAX_DEPTH = 100
 #: Any decimal of this many characters survives as a 64-bit float.
 _SAFE_LENGTH = 15
+_SIMPLE = frozenset({str, int, bool, type(None)})
 
 
 class _RepeatedKey(Exception):
@@ -50,6 +53,20 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(parse_float=_number, object_pairs_hook=_object)
+
+
+def decode_simple(text: str) -> dict[str, Any] | None:
+    """Return a flat object without fractions, several times as fast as `decode`; or else `None`.
+
+    orjson rounds long numbers and keeps the last of two equal keys. Neither has happened if it
+    gives no float, and a field for each colon.
+    """
+    try:
+        fields = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+    whole = type(fields) is dict and len(fields) == text.count(":")
+    return fields if whole and _SIMPLE.issuperset(map(type, fields.values())) else None
 
 
 def decode(text: str, start: int = 0) -> tuple[Any, int]:

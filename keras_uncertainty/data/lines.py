@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from keras_uncertainty.data.json_values import decode
+from keras_uncertainty.data.json_values import decode, decode_simple
 from keras_uncertainty.data.records import Fault, Record
 from keras_uncertainty.data.sources import line_fault
 
@@ -41,6 +41,8 @@ def plain_line(line: str) -> Fields:
 
 
 def json_line(line: str) -> Fields:
+    if (fields := decode_simple(line)) is not None:
+        return fields
     line = line.lstrip("\ufeff").strip(" \t\r\n")
     try:
         fields, end = decode(line)

@@ -284,3 +284,9 @@ def test_a_workbook_past_a_limit_is_refused_before_it_is_loaded(kuz, monkeypatch
     for name, message in (("far", "10,000,000 cells"), ("large", "1 MB"), ("locked", "password")):
         with pytest.raises(KuzError, match=message):
             load_corpus(f"{name}.xlsx")
+
+
+def test_a_name_with_a_lone_surrogate_reaches_parquet(kuz):
+    write_lines("a.jsonl", {"text": PLAIN, "\ud800n": 1})
+    kuz("predict", "a.jsonl", "--out", "b.parquet")
+    assert parquet.read_table("b.parquet")["\ufffdn"].to_pylist() == [1]

@@ -61,19 +61,20 @@ class Parquet(Columnar):
 
     def _survey_table(self, block: Block, labeller: Labeller) -> None:
         if block.schema is not None:
-            fields = list(map(pyarrow.Field.with_name, block.schema, labeller.output_names(block)))
-            self._stated.update(column.name for column in fields)
+            names = labeller.output_names(block)
+            fields = {n: f.with_name(n) for n, f in zip(names, block.schema, strict=True)}
+            self._stated.update(names)
         else:
             values: dict[str, list[Any]] = {}
             for columns in labeller.own_columns(block):
                 for name, value in columns.items():
-                    values.setdefault(_encodable(name), []).append(value)
-            fields = [pyarrow.field(name, _type_of(found)) for name, found in values.items()]
-        for column in fields:
-            known = self._fields.get(column.name, column)
+                    values.setdefault(name, []).append(value)
+            fields = {n: pyarrow.field(_encodable(n), _type_of(v)) for n, v in values.items()}
+        for name, column in fields.items():
+            known = self._fields.get(name, column)
             kind = _common_type(known.type, column.type) or _STRING
-            self._fields[column.name] = known.with_type(kind).with_nullable(True)
-            self._own[column.name] = None
+            self._fields[name] = known.with_type(kind).with_nullable(True)
+            self._own[name] = None
 
     def render(self, rows: list[Row]) -> pyarrow.Table:
         schema = self.schema
@@ -98,7 +99,7 @@ class Parquet(Columnar):
     def _batch(self, rows: list[Row], schema: pyarrow.Schema) -> pyarrow.RecordBatch:
         records, kept = self._records(rows), self._kept_columns(rows)
         arrays = []
-        for name, kind in zip(schema.names, schema.types, strict=True):
+        for name, kind in zip(self.columns, schema.types, strict=True):
             try:
                 if name in kept:
                     arrays.append(_cast(kept[name], kind))

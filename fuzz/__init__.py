@@ -1,0 +1,1 @@
+"""Seeded mutation of small files, to find tracebacks, hangs and silent loss in the readers."""

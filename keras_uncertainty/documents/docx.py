@@ -35,6 +35,8 @@ MAX_BYTES = 200 * MEGABYTE
 MAX_XML_BYTES = 50 * MEGABYTE
 
 _HEADING_STYLE = re.compile(r"heading (\d)|title")
+#: The level of a heading that has no style: below all that have one.
+_BOLD_LEVEL = 10
 _CODE_STYLE = re.compile(r"\bcode\b|verbatim|preformatted|source text|^macro")
 _OTHER_STYLE = re.compile(r"^toc|table of (figures|authorities)|bibliography|^index \d")
 #: `Fallback` repeats its sibling for old programs, and `Pr` elements hold properties.
@@ -105,7 +107,7 @@ def _meaning(styles: dict[str, Element], element: Element) -> Meaning:
     if name == "p":
         return _paragraph_meaning(styles, element)
     if name == "r":
-        if _setting(element, "w:rPr", "w:vanish") not in (None, "0", "false"):
+        if _is_on(element, "w:vanish") or _is_note_mark(element):
             return Replaced()
         names = _style_names(styles, _setting(element, "w:rPr", "w:rStyle"))
         if any(map(_CODE_STYLE.search, names)):
@@ -132,7 +134,31 @@ def _paragraph_meaning(styles: dict[str, Element], paragraph: Element) -> Meanin
         if match := _HEADING_STYLE.fullmatch(name):
             return Block("heading", int(match[1] or 1))
     is_numbered = _setting(paragraph, "w:pPr", "w:numPr") is not None
-    return Block("item" if is_numbered or any(n.startswith("list") for n in names) else None)
+    if is_numbered or any(name.startswith("list") for name in names):
+        return Block("item")
+    return Block("heading", _BOLD_LEVEL) if _looks_like_heading(paragraph) else Block()
+
+
+def _looks_like_heading(paragraph: Element) -> bool:
+    """Return whether it is a short bold line, as many writers make their headings."""
+    runs = [run for run in paragraph.iterfind(qn("w:r")) if run.findtext(qn("w:t"), "").strip()]
+    if local_name(paragraph.getparent()) != "body" or not all(_is_on(run, "w:b") for run in runs):
+        return False
+    text = "".join(part.text or "" for part in paragraph.iter(qn("w:t"))).strip()
+    return bool(runs) and len(text) < 100 and not text.endswith(".")
+
+
+def _is_note_mark(run: Element) -> bool:
+    """Return whether it is a raised number or sign after punctuation, as a citation's is."""
+    if _setting(run, "w:rPr", "w:vertAlign") != "superscript":
+        return False
+    before = run.getprevious()
+    text = "" if before is None else "".join(part.text or "" for part in before.iter(qn("w:t")))
+    return text.endswith((".", ",", ";")) and not any(map(str.isalpha, "".join(run.itertext())))
+
+
+def _is_on(run: Element, name: str) -> bool:
+    return _setting(run, "w:rPr", name) not in (None, "0", "false")
 
 
 def _setting(element: Element, properties: str, name: str) -> str | None:

@@ -14,7 +14,7 @@ _ITEM = re.compile(r"(?:[-*+•◦▪‣–—]|#{1,6}|\(?\d{1,3}[.)]|\(?[a-z]\)
 _FIRST_ITEM = re.compile(r"(?:[-*]|1[.)])\s+[A-Z]|•")
 _FINISHED = re.compile(r"""[.!?:;]["'”’)\]]*$""")
 #: A line that ends with one of these goes on, however short it is.
-_UNFINISHED = re.compile(
+UNFINISHED = re.compile(
     r"(?:[,&(-]|\b(?:an?|and|are|as|at|be|but|by|for|from|in|is|may|of|on|or|than|that|the|to|was"
     r"|were|with|Dr\.|Mrs?\.|Ms\.))$"
 )
@@ -51,8 +51,8 @@ def _ends_line(line: str, following: str, was_wrapped: bool, in_item: bool) -> b
     is_finished = bool(_FINISHED.search(line))
     if _ITEM.match(following):
         # Wrapping may also bring a dash, or the number that ends a sentence, to a line's start.
-        is_first = _FIRST_ITEM.match(following) and not _UNFINISHED.search(line)
+        is_first = _FIRST_ITEM.match(following) and not UNFINISHED.search(line)
         return in_item or is_finished or not was_wrapped or bool(is_first)
-    if was_wrapped or _UNFINISHED.search(line):
+    if was_wrapped or UNFINISHED.search(line):
         return False
     return is_finished or not (following[0].islower() or following[0] == "(")

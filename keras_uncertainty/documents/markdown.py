@@ -20,7 +20,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from keras_uncertainty.documents.binary import refuse_binary
 from keras_uncertainty.documents.files import MEGABYTE, decode, read_bytes
-from keras_uncertainty.documents.paragraph import CODE, FORMULA, Paragraph
+from keras_uncertainty.documents.paragraph import CODE, FORMULA, LINK, Paragraph
 from keras_uncertainty.documents.sentence import Role
 from keras_uncertainty.errors import KuzError
 
@@ -129,12 +129,15 @@ def _prose(text: str, places: list[int], env: EnvType) -> tuple[str, list[tuple[
         elif token.type == "html_inline" and (tag := _CODE_TAG.match(token.content)):
             in_code = not tag[1]
             new = CODE if in_code else ""
+        elif token.markup == "autolink":
+            in_code = token.nesting > 0
+            new = LINK if in_code else ""
         elif in_code:
             continue
-        elif token.type == "text" and (found := text.find(token.content, start, end)) >= 0:
+        elif _is_verbatim(token) and (found := text.find(token.content, start, end)) >= 0:
             parts.append(token.content)
             origins += ((i, i + 1) for i in places[found : found + len(token.content)])
-        elif token.type in ("text", "text_special"):  # An entity, an escape or a decoded address.
+        elif token.type in ("text", "text_special"):  # An entity, such as `&ndash;`.
             new = token.content
         elif token.type.endswith("break") or token.content.lower().startswith("<br"):
             new = " "
@@ -142,6 +145,11 @@ def _prose(text: str, places: list[int], env: EnvType) -> tuple[str, list[tuple[
             parts.append(new)
             origins += [(places[start], places[end - 1] + 1)] * len(new)
     return "".join(parts), origins
+
+
+def _is_verbatim(token: Token) -> bool:
+    """Return whether the token's text stands in the file as it is. A lone backslash does."""
+    return token.type == "text" or (token.type == "text_special" and token.content == token.markup)
 
 
 def _only_leads_within_the_page(tokens: list[Token]) -> bool:

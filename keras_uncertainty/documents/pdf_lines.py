@@ -152,6 +152,7 @@ def _line(run: list[_Glyph]) -> Line:
                 raised += " " * has_space + glyph.text
             else:
                 text += " " * has_space + glyph.text
+    proportional = sum(not glyph.font.is_monospaced for glyph in run)
     # Characters beyond U+FFFF arrive as pairs of surrogates.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return Line(
@@ -160,7 +161,7 @@ def _line(run: list[_Glyph]) -> Line:
         run[-1].right,
         baseline,
         size,
-        is_bold=sum(glyph.font.is_bold for glyph in run) > 0.9 * len(run),
-        is_monospaced=all(glyph.font.is_monospaced for glyph in run),
+        is_bold=sum(glyph.font.is_bold for glyph in run) > 0.9 * max(proportional, len(run) / 2),
+        is_monospaced=not proportional,
         is_note=is_note,
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from keras_uncertainty.documents.cleaning import is_references_title
+from keras_uncertainty.documents.line_breaks import UNFINISHED
 from keras_uncertainty.documents.paragraph import Paragraph
 from keras_uncertainty.documents.pdf_hyphens import Hyphens
 from keras_uncertainty.documents.pdf_layout import columns, without_running_lines
@@ -16,6 +17,8 @@ from keras_uncertainty.documents.sentence import Role
 _ITEM = re.compile(rf"^(?:{MARKER.pattern}) +")
 _FINISHED = re.compile(r"""[.!?:]["'”’)\]]*$""")
 _CAPTION = re.compile(r"(?:Fig(?:ure|\.)?|Table) \d+[.:]")
+_NUMBERED = re.compile(r"[\d.]+ [A-Z]")
+_CONTENTS_ENTRY = re.compile(r"(?:\. ?){5} *\d+$")
 _MAX_HEADING = 200
 
 
@@ -41,20 +44,30 @@ def join_lines(pages: list[list[Line]]) -> Iterator[Paragraph]:
     # A monospaced font marks code, unless the whole document is in one.
     has_code = sum(item.line.is_monospaced for item in placed) < len(placed) / 2
     for group in _groups(placed, body_size):
-        if not (has_code and all(item.line.is_monospaced for item in group)):
+        is_code = has_code and all(item.line.is_monospaced for item in group)
+        if not is_code and not _CONTENTS_ENTRY.search(group[-1].line.text):
             yield _paragraph(group, body_size, hyphens)
 
 
 def _place(pages: list[list[Line]]) -> Iterator[_Placed]:
     numbered = ((page, column) for page, lines in enumerate(pages, 1) for column in columns(lines))
     for number, (page, column) in enumerate(numbered):
-        margin = max(line.right for line in column)
-        lines = _rejoin(column, margin)
+        lines = _rejoin(column, max(line.right for line in column))
+        margins = _margins(lines)
         for index, line in enumerate(lines):
             # An abstract or a quotation has a margin of its own, which its neighbours share.
             near = lines[max(index - 2, 0) : index + 3]
             is_justified = sum(abs(other.right - line.right) < 1 for other in near) >= 3
-            yield _Placed(line, page, number, line.right if is_justified else margin)
+            yield _Placed(line, page, number, line.right if is_justified else margins[line.size])
+
+
+def _margins(lines: list[Line]) -> dict[float, float]:
+    """Return the right margin for each font size. A title does not widen the text's."""
+    ends: dict[float, float] = {}
+    for line in lines:
+        ends[line.size] = max(ends.get(line.size, line.right), line.right)
+    usual = Counter(line.size for line in lines).most_common(1)[0][0]
+    return {size: max(end, ends[usual]) for size, end in ends.items()}
 
 
 def _rejoin(column: list[Line], margin: float) -> list[Line]:
@@ -117,13 +130,15 @@ def _continues(group: list[_Placed], item: _Placed, leading: float) -> bool:
         is_finished or _ITEM.match(group[0].line.text) or not _is_full(last, item)
     ):
         return False
+    if UNFINISHED.search(above.text):
+        return True
     if line.text[0].islower() and not is_finished:
         return above.is_monospaced == line.is_monospaced or _is_full(last, item)
     if above.is_bold != line.is_bold:
         return False
     is_centred = abs(above.left + above.right - line.left - line.right) < 4
     if (above.is_bold or is_centred) and not is_finished:  # A title of several lines.
-        return not line.text[0].isdigit() and len(above.text) > max(len(line.text) / 2, 25)
+        return not _NUMBERED.match(line.text) and len(above.text) > max(len(line.text) / 2, 25)
     is_indented = line.left > above.left + line.size / 2 and len(group) > 1
     return _is_full(last, item) and not (is_finished and is_indented)
 
@@ -136,7 +151,8 @@ def _resumes(last: _Placed, item: _Placed) -> bool:
     if not _same_size(above, line) or above.is_bold != line.is_bold:
         return False
     if line.text[0].islower():
-        return _is_full(last, item)
+        is_long = above.width > 0.8 * (last.margin - above.left) and len(above.text) > 15
+        return _is_full(last, item) or (is_long and not _FINISHED.search(above.text))
     is_elsewhere = last.column != item.column
     return is_elsewhere and _is_full(last, item) and not _FINISHED.search(above.text)
 

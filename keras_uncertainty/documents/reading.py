@@ -14,7 +14,12 @@ from keras_uncertainty.documents.files import DEFAULT_ENCODING, decode, open_doc
 from keras_uncertainty.documents.formats import DOCUMENT_FORMATS, document_format
 from keras_uncertainty.documents.paragraph import Paragraph
 from keras_uncertainty.documents.sentence import Sentence
-from keras_uncertainty.documents.splitting import WINDOW, SentenceTooLong, split_sentences
+from keras_uncertainty.documents.splitting import (
+    WINDOW,
+    SentenceTooLong,
+    split_paragraphs,
+    split_sentences,
+)
 from keras_uncertainty.errors import KuzError, check_choice
 
 log = logging.getLogger(__name__)
@@ -59,8 +64,10 @@ def _plain_sentences(path: Path, encoding: str, refuse_xml: bool) -> Iterator[Se
         if refuse_xml and _XML.match(head):
             raise KuzError(f"{path} is XML, but neither JATS nor PubMed. Save it as plain text.")
         chunks = chain([head], iter(partial(file.read, WINDOW), b""))
-        for start, text in split_sentences(decode(path, chunks, encoding)):
-            yield Sentence(text, start, start + len(text))
+        number = -1
+        for start, text, is_first in split_paragraphs(decode(path, chunks, encoding)):
+            number += is_first
+            yield Sentence(text, start, start + len(text), paragraph=number)
 
 
 def _sentences(path: Path, paragraphs: Iterable[Paragraph]) -> Iterator[Sentence]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-#: What a paragraph is to its reader: running text, a heading, a list's item or a table's cell.
-Role = Literal["text", "heading", "item", "cell"]
+#: What a paragraph is: running text, a heading, a list's item, a cell, or a record of a data file.
+Role = Literal["text", "heading", "item", "cell", "row"]
 
 
 @dataclass(frozen=True, slots=True)

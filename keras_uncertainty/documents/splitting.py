@@ -33,6 +33,11 @@ def split_sentences(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
     An empty line, a heading's end and a list's item end a sentence; a line break that only wraps
     the text counts as a space. Only white space lies between the sentences.
     """
+    return ((start, text) for start, text, _ in split_paragraphs(pieces))
+
+
+def split_paragraphs(pieces: Iterable[str]) -> Iterator[tuple[int, str, bool]]:
+    """Yield what `split_sentences` does, and whether each sentence starts a paragraph."""
     text, offset = "", 0  # What is held of the document, and where that starts.
     done = 0  # The sentences before this index of `text` are out already.
     for window in (p[i : i + WINDOW] for p in pieces for i in range(0, len(p), WINDOW)):
@@ -41,7 +46,7 @@ def split_sentences(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
             continue
         spans = list(_spans(text, done))
         # Where the last sentences end depends on what follows, so they wait for it.
-        done = next((start for start, end in spans if end > len(text) - _CONTEXT), len(text))
+        done = next((start for start, end, _ in spans if end > len(text) - _CONTEXT), len(text))
         yield from _sentences(text, offset, [span for span in spans if span[0] < done])
         if len(text) - done > MAX_SENTENCE + _CONTEXT:
             raise SentenceTooLong(offset + done)
@@ -51,23 +56,25 @@ def split_sentences(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _sentences(
-    text: str, offset: int, spans: Iterable[tuple[int, int]]
-) -> Iterator[tuple[int, str]]:
-    for start, end in spans:
+    text: str, offset: int, spans: Iterable[tuple[int, int, bool]]
+) -> Iterator[tuple[int, str, bool]]:
+    for start, end, is_first in spans:
         if end - start > MAX_SENTENCE:
             raise SentenceTooLong(offset + start)
-        yield offset + start, text[start:end]
+        yield offset + start, text[start:end], is_first
 
 
-def _spans(text: str, first: int) -> Iterator[tuple[int, int]]:
-    """Yield the `[start, end)` of each sentence from index `first` on."""
+def _spans(text: str, first: int) -> Iterator[tuple[int, int, bool]]:
+    """Yield each sentence's start and end from index `first` on, and whether it comes first."""
     for left, right in pairwise([0, *hard_breaks(text), len(text)]):
         if right <= first:
             continue
         start = max(left, first)
+        is_first = not text[left:start].strip()
         for end in sentence_ends(text[left:right]):
             found = text[start : left + end]
             if sentence := found.strip():
                 start += len(found) - len(found.lstrip())
-                yield start, start + len(sentence)
+                yield start, start + len(sentence), is_first
+                is_first = False
             start = max(left + end, first)

@@ -37,6 +37,9 @@ CASES = [
     'It may leak.[1][2]| He said "it is dry."[3]| It is 3.5 m long.',
     "They took vitamin D.| Bone loss may have slowed.| Ms. Doe and J. Smith agree.",
     "It peaked at 24 h.| Cells may die (panel B).| Most live.",
+    "I can't.| Ann may, as it is Bob's.| Cy won’t.| Dee might.",
+    "**It may rain.**| It rained in 2010.4| It may be…| Or not.",
+    "Title|\n=====|\nIt may rain.",
     "it rains.| we may stay.| do you mind?| good",
     "雨です。|晴れです。",
 ]

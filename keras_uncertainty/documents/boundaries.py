@@ -12,16 +12,18 @@ from itertools import accumulate
 MAX_ASIDE = 100
 
 _HIDDEN = re.compile(r"""[^\S ]|["'`´“”„‟‘’‚«»‹›()\[\]{}<>「」『』《》（）*•:\ud800-\udfff-]""")
+_APOSTROPHE = re.compile(r"['’](?<=\w.)(?=\w)")
 _ASIDE = re.compile(rf"\([^()]{{1,{MAX_ASIDE}}}\)|\[[^\[\]]{{1,{MAX_ASIDE}}}\]")
 #: Where a sentence may end: a final mark, what closes with it, and citations such as `[3]`.
 _CANDIDATE = re.compile(
     r"""
     (?=[.!?…。！？।؟])(?:
     (?P<mark>(?<![.!?…])[.!?…]++)
-    (?P<closers>["'”’»)\]]*+\.?)
+    (?P<closers>["'”’»)\]*_]*+\.?)
     (?P<citation>(?:\[(?:\d[\d,–\ -]{0,20}|[a-z]+\ needed)\])++
-        | (?<=[a-z)\]%][.])\d{1,3}(?:[,–-]\d{1,3})*+ | (?<=["”])\d{1,3} | [⁰¹²³⁴-⁹]++)?
-    (?=(?:\s++|(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]+\ ))(?P<openers>["'“‘«(\[]*+)(?P<next>\S{1,40}))
+        | (?:(?<=[a-z)\]%][.])|(?<=\ (?:19|20)\d\d[.]))\d{1,3}(?:[,–-]\d{1,3})*+
+        | (?<=["”])\d{1,3} | [⁰¹²³⁴-⁹]++)?
+    (?=(?:\s++|(?<=[a-z]{2}[.!?])(?=[A-Z][a-z]+\ ))(?P<openers>["'“‘«(\[*_]*+)(?P<next>\S{1,40}))
     | [。！？।؟]+[」』”]*)
     """,
     re.VERBOSE,
@@ -30,8 +32,8 @@ _OPENERS = "([\"'“‘"
 #: A figure's panel, as in "(b) The second trial.", after its bracket.
 _PANEL = re.compile(r"[a-h]\)$")
 _NUMBER = re.compile(r"[\W\d]|[A-Z]\d|[IVX]+\b")
-#: A unit, a variable, a word in brackets, a possessive or the end of a compound.
-_LAST_WORD = re.compile(r"^(?:[a-uw-z]|hrs?|min|mM|pH)$|[)\]]$|['’]s$|[^\W\d_]{2}[-/]\w{1,3}$")
+#: A unit, a variable, a word in brackets, or the end of a compound.
+_LAST_WORD = re.compile(r"^(?:[a-uw-z]|hrs?|min|mM|pH)$|[)\]]$|[^\W\d_]{2}[-/]\w{1,3}$")
 _LIST_NUMBER = re.compile(r"(?:#+ )?(?:\d{1,3}(?:\.\d{1,3})*|[a-zA-Z]|[IVX]{1,4})")
 
 
@@ -83,7 +85,9 @@ def _library_ends(paragraph: str, candidates: list[re.Match[str]]) -> set[int]:
             start, end = candidate.end("mark"), candidate.end()
             shown += [paragraph[done:start], " " * (end - start)]
             done = end
-    parts = segment("en", _HIDDEN.sub(" ", "".join(shown) + paragraph[done:]))
+    # A letter stands for an apostrophe, or the end of "don't." would look like an initial.
+    text = _APOSTROPHE.sub("x", "".join(shown) + paragraph[done:]).replace("…", ".")
+    parts = segment("en", _HIDDEN.sub(" ", text))
     starts = accumulate(map(len, parts), initial=0)
     return {start + len(part.rstrip()) for start, part in zip(starts, parts, strict=False)}
 

@@ -12,6 +12,7 @@ _FULL = 0.75
 _LINE = re.compile(r"([^\r\n\u2029]*)(\r\n|[\r\n\u2029]|\Z)")
 _ITEM = re.compile(r"(?:[-*+•◦▪‣–—]|#{1,6}|\(?\d{1,3}[.)]|\(?[a-z]\))\s+\S")
 _FIRST_ITEM = re.compile(r"(?:[-*]|1[.)])\s+[A-Z]|•")
+_RULE = re.compile(r"[-=_*~]{3,}")
 _FINISHED = re.compile(r"""[.!?:;]["'”’)\]]*$""")
 #: A line that ends with one of these goes on, however short it is.
 UNFINISHED = re.compile(
@@ -33,7 +34,7 @@ def hard_breaks(text: str) -> Iterator[int]:
     for index, (line, following) in enumerate(pairwise(lines)):
         if not line:
             continue
-        if not following:
+        if not following or _RULE.fullmatch(line) or _RULE.fullmatch(following):
             in_item = False
             yield matches[index].end(1)
             continue

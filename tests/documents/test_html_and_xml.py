@@ -9,7 +9,8 @@ PAGE = """<!doctype html><title>Maybe</title><style>p { color: red }</style>
 <ul><li><a href="/">Home</a> | <a href="/a">About</a></ul>
 <form><h1 id="navigation">Navigation <a class="headerlink" href="#n">¶</a></h1>
 <p>It <!-- not -->m<i>a</i>y ra&shy;in<script>maybe()</script>,<br>says
-<a href="https://example.org/maybe">the report</a>.<sup><a href="#1">[1]</a></sup> It is 3 m<sup>2</sup>.
+<a href="https://example.org/maybe">the report</a>.<sup><a href="#1">[1]</a></sup>
+It is 3 m<sup>2</sup>.
 <p hidden>Perhaps.<p style="display: none">Perhaps.</p>
 <div>One<br><br>Two<div>Three</div>Four <code>maybe</code></div>
 <pre>maybe = 1</pre><pre><code>It might be code.</code></pre><pre>It is a letter.</pre>
@@ -51,7 +52,8 @@ JATS = """<!DOCTYPE article SYSTEM "absent.dtd"><article><front><article-meta>
 <aff>Leeds</aff><abstract><p>It may fall&ndash;soon.</p></abstract></article-meta></front>
 <body><sec><label>1</label><title>Results</title>
 <p>It leans<fig><label>Figure 1</label><caption><p>The wall.</p></caption></fig> by
-<inline-formula><tex-math>\\alpha</tex-math></inline-formula>.<sup><xref>1</xref></sup> It is old.</p>
+<inline-formula><tex-math>\\alpha</tex-math></inline-formula>.<sup><xref>1</xref></sup>
+It is old.</p>
 </sec></body><back><ref-list><ref>Doe</ref></ref-list></back></article>"""
 
 

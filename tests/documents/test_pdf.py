@@ -7,7 +7,7 @@ from tests.documents.conftest import texts
 
 
 def drawn(*pages):
-    """Return a PDF of pages of (x, y, text) in points, each with a font's size or name if need be."""
+    """Return a PDF of pages of (x, y, text) in points, and perhaps a font's size or name."""
     pdf = new_pdf(unit="pt")
     for lines in pages:
         pdf.add_page()
@@ -36,7 +36,8 @@ and post-war forms."""
 
 
 def test_columns_are_read_in_order_even_if_the_file_draws_them_row_by_row(read):
-    left = "The east wall was built in the\nyear of the flood, and it may\nhave cracked in the storm of"
+    left = "The east wall was built in the\nyear of the flood, and it may\n"
+    left += "have cracked in the storm of"
     right = (
         "January, as the divers think.\nThe west wall is much newer\nand it has never moved at all."
     )

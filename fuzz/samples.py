@@ -33,8 +33,9 @@ TEXTS = {
         f'<sentence certainty="certain">{SLOT}</sentence></Document></Annotation>'
     ),
     "a.md": (
-        f"---\ntitle: T\n---\n# Head *one*\n\n{SLOT}\n\nIt **may** [rain](http://a.b/c) &amp; `x`[^1]"
-        "\\.\n\n> - a\n>   b $x$\n\n| a | b |\n|---|---|\n| c \\| d | <b>e</b> |\n\n```\ncode\n```\n"
+        f"---\ntitle: T\n---\n# Head *one*\n\n{SLOT}\n\n"
+        "It **may** [rain](http://a.b/c) &amp; `x`[^1]\\.\n\n> - a\n>   b $x$\n\n"
+        "| a | b |\n|---|---|\n| c \\| d | <b>e</b> |\n\n```\ncode\n```\n"
         "<div>\n\tIt is.<!-- no -->\n</div>\n\n[^1]: A note. <http://a.b> ![i](j)\n\nT\n==\n"
     ),
     "a.html": (

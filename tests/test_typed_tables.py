@@ -290,3 +290,31 @@ def test_a_name_with_a_lone_surrogate_reaches_parquet(kuz):
     write_lines("a.jsonl", {"text": PLAIN, "\ud800n": 1})
     kuz("predict", "a.jsonl", "--out", "b.parquet")
     assert parquet.read_table("b.parquet")["\ufffdn"].to_pylist() == [1]
+
+
+def test_sparks_old_times_keep_their_years_and_their_nanoseconds(predict):
+    far = arrow.array([[datetime.datetime(9999, 12, 31)]], arrow.list_(arrow.timestamp("us")))
+    fine = arrow.array([[1]], arrow.list_(arrow.timestamp("ns")))
+    for times, shown in ((far, "9999-12-31 00:00:00"), (fine, "1970-01-01 00:00:00.000000001")):
+        table = arrow.table({"text": [PLAIN], "at": times})
+        parquet.write_table(table, "a.parquet", use_deprecated_int96_timestamps=True)
+        assert predict("a.parquet")[0]["at"] == [shown]
+
+
+def test_rarer_arrow_types_survive_splitting_and_a_file_that_lacks_them(kuz, predict):
+    columns = {
+        "uuid": arrow.array([b"0123456789abcdef"], arrow.uuid()),
+        "view": arrow.array(["a"], arrow.string_view()),
+        "pair": arrow.array([[1.5, 2]], arrow.list_(arrow.float32(), 2)),
+        "half": arrow.array([1.5], arrow.float32()).cast(arrow.float16()),
+        "zone": arrow.array([0], arrow.timestamp("ms", "Europe/Paris")),
+        "kind": arrow.array(["a"]).dictionary_encode(),
+    }
+    table = arrow.table(columns | {"text": [f"{HEDGED} {PLAIN}"]})
+    parquet.write_table(table, "a.parquet")
+    kuz("predict", "a.parquet", "--text", PLAIN, "--split", "--out", "b.parquet")
+    found, expected = parquet.read_table("b.parquet"), parquet.read_table("a.parquet")
+    for name in columns:
+        assert found[name].type == expected[name].type
+        assert found[name].to_pylist() == [None, *expected[name].to_pylist() * 2]
+    assert predict("a.parquet")[0]["pair"] == [1.5, 2]

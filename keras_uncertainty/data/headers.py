@@ -176,10 +176,11 @@ def _no_header(readings: Mapping[str, Rows], where: str) -> Header:
 def _no_text_column(
     readings: Mapping[str, Rows], where: str, options: ReadOptions, other_line: int | None = None
 ) -> NoTextColumn:
-    first_rows = (
-        next((cells for cells in rows.values() if _filled(cells)), ()) for rows in readings.values()
-    )
-    first = [cell.strip()[:30] for cell in max(first_rows, key=len)]
+    rows = [(line, cells) for rows in readings.values() for line, cells in rows.items()]
+    # The likeliest header is the first line with several cells.
+    rows.sort(key=lambda row: (-min(_filled(row[1]), 2), row[0], -len(row[1])))
+    line, cells = rows[0] if rows else (0, ())
+    first = [cell.strip()[:30] for cell in cells[: _width(cells)]]
     missing = f"no column named {options.text_names[0]!r}"
     if not first:
         return NoTextColumn(
@@ -191,7 +192,7 @@ def _no_text_column(
     if other_line:
         hint = f"If line {other_line} is the header, give --header-line {other_line}."
     return NoTextColumn(
-        f"{where} has {missing}: its first row is {shown}. Name the sentence's column with "
+        f"{where} has {missing}: line {line} has {shown}. Name the sentence's column with "
         f"--text-column, or give its number there if the table has no header. {hint}"
     )
 

@@ -1,8 +1,10 @@
 """Parquet, whose rows stay in Arrow until something asks for their Python values."""
 
+import logging
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow
 from pyarrow import types
@@ -21,6 +23,8 @@ from keras_uncertainty.data.records import (
 from keras_uncertainty.data.sources import STDIN, open_bytes
 from keras_uncertainty.errors import KuzError
 
+log = logging.getLogger(__name__)
+
 #: A file's metadata understates the size of values that repeat, so a batch has few rows.
 _BATCH_ROWS = BLOCK_RECORDS // 4
 
@@ -31,7 +35,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Iterator[Block]:
         if path == STDIN and not file.seekable():
             raise KuzError("Parquet cannot be read from a pipe. Give the file's name.")
         try:
-            table, number = ParquetFile(file, buffer_size=1 << 20, pre_buffer=False), 1
+            table, number = _open(file, path), 1
             check_named_once(table.schema_arrow.names, describe(path), options)
             names = distinct_names(table.schema_arrow.names)
             for batch in _batches(table):
@@ -51,6 +55,24 @@ def read_parquet(path: Path, options: ReadOptions) -> Iterator[Block]:
             raise
         except (pyarrow.ArrowException, ValueError, OSError) as error:
             raise KuzError(f"{path} cannot be read as Parquet ({error}). Check it.") from error
+
+
+def _open(file: IO[bytes], path: Path) -> ParquetFile:
+    """Open a file so that its times are right, in the old INT96 form that Spark writes too.
+
+    Arrow reads those as nanoseconds, which wrap around silently outside the years 1677 to 2262.
+    """
+    reader = partial(ParquetFile, file, buffer_size=1 << 20, pre_buffer=False)
+    fine = reader()
+    old = [column.path for column in fine.schema if column.physical_type == "INT96"]
+    if not old:
+        return fine
+    coarse = reader(coerce_int96_timestamp_unit="us")
+    parts = (table.iter_batches(BLOCK_RECORDS, columns=old) for table in (fine, coarse))
+    if all(a.cast(b.schema, safe=False).equals(b) for a, b in zip(*parts, strict=True)):
+        return fine
+    log.warning("%s has times beyond the range of nanoseconds, and is read in microseconds.", path)
+    return coarse
 
 
 def _batches(table: ParquetFile) -> Iterator[pyarrow.RecordBatch]:

@@ -1,17 +1,17 @@
 """Finds the sentences on which k-max selection is at the mercy of rounding.
 
-Where the k-th and the next largest value all but tie, the last bit decides which is kept. The
-two lie at different places in the sentence, so the output jumps, and no two ways of ordering the
-arithmetic can promise to agree.
+Values within `TIE_TOLERANCE` count as equal. Where the k-th and the next largest are about that
+far apart, the last bit decides which is kept. The two lie at different places in the sentence, so
+the output jumps, and no two ways of ordering the arithmetic can promise to agree.
 """
 
 import keras
 import numpy as np
 
-from keras_uncertainty.layers._k_max import KMaxLayer
+from keras_uncertainty.layers._k_max import TIE_TOLERANCE, KMaxLayer
 
 #: Two values tie nearly if they are this close, as a fraction of the largest in their column.
-NEAR_TIE = 1e-5
+NEAR_TIE = 2 * TIE_TOLERANCE
 
 
 def has_near_tie(model: keras.Model, ids: np.ndarray) -> bool:

@@ -5,6 +5,8 @@
 
 import tensorflow as tf
 
+from keras_uncertainty.layers._k_max import TIE_TOLERANCE
+
 #: Beyond this k, the passes cost about as much as `top_k`.
 MAX_PASSES = 8
 _FAR = 1e30
@@ -19,7 +21,9 @@ def k_max_per_dim(inputs: tf.Tensor, mask: tf.Tensor, k: int) -> tf.Tensor:
     values, places = [], []
     for rank in range(k):
         value = tf.reduce_max(rest, 1)
-        smaller = tf.cast(rest < tf.expand_dims(value, 1), tf.float32)
+        smaller = tf.cast(
+            rest < tf.expand_dims(value - TIE_TOLERANCE * tf.abs(value), 1), tf.float32
+        )
         place = tf.reduce_min(steps + _FAR * smaller, 1)
         rest += tf.one_hot(tf.cast(place, tf.int32), time, -_FAR, 0.0, axis=1)
         # What a short sentence cannot fill is zero, and comes last.

@@ -14,7 +14,7 @@ class KMaxPerDim(KMaxLayer):
         a[:, d] = [xⱼ[d] | rank(xⱼ[d]) ≤ k]
 
     Padding is never chosen. A sequence shorter than k is followed by zeros, so the output has a
-    fixed size and no mask.
+    fixed size and no mask. Of values that differ only by rounding, the earlier is kept.
 
     Args:
         k: The number of values to keep in each dimension.
@@ -36,7 +36,9 @@ class KMaxPerDim(KMaxLayer):
     """
 
     def call(self, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
-        positions = ops.transpose(self._positions(inputs, resolve_mask(inputs, mask)), (0, 2, 1))
+        # One value has no order, so either of two equal ones gives the same output.
+        chosen = self._positions(inputs, resolve_mask(inputs, mask), ties_matter=self.k > 1)
+        positions = ops.transpose(chosen, (0, 2, 1))
         padded = pad_time(inputs, 1)
         batch, time, dim = ops.shape(padded)
         # One gather from the flat tensor is several times faster than `take_along_axis`.

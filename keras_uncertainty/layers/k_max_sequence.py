@@ -12,7 +12,7 @@ class KMaxSequence(KMaxLayer):
         a = [aⱼ | rank(αⱼ) ≤ k]
 
     Padding is never chosen. A sequence shorter than k is followed by zeros, so the output has a
-    fixed size and no mask.
+    fixed size and no mask. Of values that differ only by rounding, the earlier is kept.
 
     Args:
         k: The number of positions to keep.

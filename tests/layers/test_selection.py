@@ -36,6 +36,15 @@ def test_ties_go_to_the_earlier_token(time):
     assert numpy(layers.KMaxSequence(3)(x, weights)).ravel().tolist() == [0, 1, 4]
 
 
+@pytest.mark.parametrize("rounding", [-1e-7, 0, 1e-7])
+def test_weights_that_differ_only_by_rounding_are_equal(rounding):
+    x = np.array([[[1.0], [2.0], [3.0]]], "float32")
+    weights = np.array([[0.25, 0.5, 0.25 + rounding]], "float32")
+    assert numpy(layers.KMaxSequence(2)(x, weights)).ravel().tolist() == [1, 2]
+    assert numpy(layers.KMaxAverage(2)(x, weights)).item() == 3
+    assert numpy(layers.KMaxPerDim(2)(weights[..., None])).ravel().tolist() == [0.25, 0.5]
+
+
 def test_a_mask_can_be_passed_by_hand():
     x, mask = np.array([[[9.0], [1.0], [2.0]]]), np.array([[False, True, True]])
     assert numpy(layers.KMaxPerDim(1)(x, mask=mask)).item() == 2

@@ -1,16 +1,21 @@
 """The named corpora, and users' files as corpora."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from keras_uncertainty.data import treebank
-from keras_uncertainty.data.example import Example
+from keras_uncertainty.data.catalogue import WIKI, XML_CORPORA, XmlCorpus
+from keras_uncertainty.data.example import Annotation, Example
 from keras_uncertainty.data.files import corpus_folder, fetch
+from keras_uncertainty.data.joining import join_examples, without_test_text
 from keras_uncertainty.data.labelled import HEDGE_LABELS, read_examples
 from keras_uncertainty.data.records import ReadOptions
 from keras_uncertainty.errors import KuzError, check_choice
+from keras_uncertainty.spans import Cue
 
 _SST2_CUES = 500
 
@@ -37,14 +42,36 @@ class Corpus:
     dev: Sequence[Example] = field(default=(), repr=False)
     checksums: dict[str, str] = field(default_factory=dict)
 
+    @cached_property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of cue that any of its layers has."""
+        layers = (layer for example in self.examples for layer in example.annotations)
+        return tuple(dict.fromkeys(kind for layer in layers for kind in layer.kinds))
 
-def load_corpus(
-    source: str | Path, split: str = "train", options: ReadOptions | None = None
-) -> Corpus:
-    """Return the `"train"` or `"test"` split of a named corpus, or the whole of a file."""
+    @property
+    def counted_kinds(self) -> tuple[str, ...]:
+        """The kinds that make a label 1; empty where the data names none."""
+        return self.examples[0].layers[0].kinds if self.examples else ()
+
+
+#: A corpus's name, a labelled file or a `Corpus`; or a list of these.
+Data = str | Path | Corpus | Sequence[str | Path | Corpus]
+
+
+def load_corpus(source: Data, split: str = "train", options: ReadOptions | None = None) -> Corpus:
+    """Return the `"train"` or `"test"` split of a named corpus, or the whole of a file.
+
+    Given a list, return them as one corpus, in which a sentence has the layers of all that hold
+    it. The first says which kinds count. The training split then has no sentence from the test
+    split of any of the named ones.
+    """
     check_choice("split", split, ("train", "test"))
-    if isinstance(source, str) and source in CORPORA:
-        return CORPORA[source](split)
+    if isinstance(source, Corpus):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _joined(list(source), split, options)
+    if _is_named(source):
+        return CORPORA[str(source)](split)
     path = Path(source)
     if not path.is_file():
         raise KuzError(f"No file or corpus named {source}. Give a file, or {', '.join(CORPORA)}.")
@@ -52,44 +79,98 @@ def load_corpus(
     return Corpus(examples, path.name, labels, checksums=_checksums(path))
 
 
+def _is_named(source: object) -> bool:
+    return isinstance(source, str) and source in CORPORA
+
+
+def _joined(sources: list[str | Path | Corpus], split: str, options: ReadOptions | None) -> Corpus:
+    corpora = [load_corpus(source, split, options) for source in sources]
+    if not corpora:
+        raise KuzError("The list of corpora is empty. Give a name or a file.")
+    first, *others = corpora
+    if not others:
+        return first
+    if other := next((corpus for corpus in others if corpus.labels != first.labels), None):
+        raise KuzError(
+            f"{first.name} has the labels {' and '.join(first.labels)}, but {other.name} has "
+            f"{' and '.join(other.labels)}. Train on corpora that have the same two."
+        )
+    examples = join_examples(corpus.examples for corpus in corpora)
+    if split == "train":
+        tests = (load_corpus(source, "test") for source in sources if _is_named(source))
+        examples = without_test_text(examples, (e for test in tests for e in test.examples))
+    return replace(
+        first,
+        examples=examples,
+        name="+".join(corpus.name for corpus in corpora),
+        cues=(),
+        checksums={name: sha for corpus in corpora for name, sha in corpus.checksums.items()},
+    )
+
+
 def _checksums(*paths: Path) -> dict[str, str]:
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
 
-def _from_files(name: str, *paths: Path) -> Corpus:
-    examples = [example for path in paths for example in read_examples(path, ReadOptions())[0]]
+def _starter(split: str) -> Corpus:
+    """The bundled, model-written and model-labelled sentences. Every tenth topic is for testing."""
+    corpus = load_corpus(Path(__file__).with_name("starter.jsonl"))
+    held_out = list(dict.fromkeys(example.doc for example in corpus.examples))[::10]
+    examples = [
+        replace(example, annotations=(replace(example.layers[0], model_labelled=True),))
+        for example in corpus.examples
+        if (example.doc in held_out) == (split == "test")
+    ]
+    return replace(corpus, name="starter", examples=examples)
+
+
+def _from_xml(name: str, description: XmlCorpus, split: str) -> Corpus:
+    from keras_uncertainty.data.corpus_xml import read_xml_sentences
+
+    for_test, examples = split == "test", []
+    files = (*(description.test if for_test else description.train), *description.mixed)
+    paths = [fetch(name, file) for file in files]
+    for path in paths:
+        is_test = description.mixed.get(path.name, lambda *_: for_test)
+        for found in read_xml_sentences(path):
+            if is_test(found.document, found.document_name) == for_test:
+                label = int(found.label == "uncertain")
+                layers = _layers(description.layers, label, found.cues)
+                doc = found.document_name or f"{path.name}:{found.document}"
+                examples.append(Example.annotated(found.text, *layers, doc=doc))
     return Corpus(examples, name, checksums=_checksums(*paths))
 
 
-def _starter(split: str) -> Corpus:
-    """The bundled, model-written and model-labelled sentences. Every tenth topic is for testing."""
-    corpus = _from_files("starter", Path(__file__).with_name("starter.jsonl"))
-    held_out = list(dict.fromkeys(example.doc for example in corpus.examples))[::10]
-    examples = [e for e in corpus.examples if (e.doc in held_out) == (split == "test")]
-    return replace(corpus, examples=examples)
-
-
-def _bio(split: str) -> Corpus:
-    names = {
-        "train": ("task2_train_bio_abstracts_rev2.xml", "task2_train_bio_fullarticles_rev2.xml"),
-        "test": ("task2_eval_rev.xml",),
-    }
-    return _from_files("bio", *(fetch("bio", name) for name in names[split]))
+def _layers(
+    layers: Sequence[tuple[str, ...]], label: int, cues: Sequence[Cue] | None
+) -> Iterator[Annotation]:
+    """Yield a sentence's layers. A cue without a kind has the first layer's first."""
+    typed = [cue if cue.kind else replace(cue, kind=layers[0][0]) for cue in cues or ()]
+    for index, kinds in enumerate(layers):
+        own = tuple(cue for cue in typed if cue.kind in kinds)
+        if index == 0:
+            yield Annotation(kinds, label, (own or None) if label else ())
+        else:
+            yield Annotation(kinds, int(bool(own)), own)
 
 
 def _wiki(split: str) -> Corpus:
     """The shared task's XML, or else the same sentences as JSON Lines beside a cue list."""
     folder = corpus_folder("wiki")
-    names = {"train": "task1_train_wikipedia_rev2.xml", "test": "task1_weasel_eval.xml"}
-    official, lines = folder / names[split], folder / f"{split}.jsonl"
-    if official.is_file():
-        return _from_files("wiki", official)
+    [official], lines = WIKI.test if split == "test" else WIKI.train, folder / f"{split}.jsonl"
+    if (folder / official).is_file():
+        return _from_xml("wiki", WIKI, split)
     if not lines.is_file():
         raise KuzError(
-            f"The wiki corpus is not in {folder}. Get {' and '.join(names.values())} from "
+            f"The wiki corpus is not in {folder}. Get {' and '.join(WIKI.train + WIKI.test)} from "
             "https://rgai.inf.u-szeged.hu/node/118 and put them there."
         )
-    corpus, cues = _from_files("wiki", lines), folder / "train_cues.txt"
+    corpus, cues = load_corpus(lines), folder / "train_cues.txt"
+    examples = [
+        Example.annotated(e.text, *_layers(WIKI.layers, e.label, e.layers[0].cues), doc=e.doc)
+        for e in corpus.examples
+    ]
+    corpus = replace(corpus, name="wiki", examples=examples)
     if split == "test" or not cues.is_file():
         return corpus
     checksums = corpus.checksums | _checksums(cues)
@@ -115,7 +196,7 @@ def _sst2(split: str) -> Corpus:
 
 CORPORA: dict[str, Callable[[str], Corpus]] = {
     "starter": _starter,
-    "bio": _bio,
+    **{name: partial(_from_xml, name, described) for name, described in XML_CORPORA.items()},
     "wiki": _wiki,
     "sst2": _sst2,
 }

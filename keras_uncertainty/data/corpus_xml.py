@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -11,9 +11,19 @@ from defusedxml.ElementTree import iterparse
 from keras_uncertainty.data.records import Record
 from keras_uncertainty.data.sources import MAX_RECORD, TOO_LONG, open_bytes
 from keras_uncertainty.errors import KuzError
+from keras_uncertainty.spans import HEDGE, NEGATION, Cue, Span
 
 #: The most elements within each other. The corpora have about ten.
 _MAX_DEPTH = 1000
+#: A cue's kind, by the first of these that is part of its `type`. Any other type is its own kind.
+_KINDS = {
+    "negation": NEGATION,
+    "speculation_modal": "possibility",
+    "hypo_doxastic": "belief",
+    "hypo_investigation": "investigation",
+    "hypo_condition": "condition",
+    "speculation": HEDGE,
+}
 
 
 class _Metered:
@@ -30,17 +40,44 @@ class _Metered:
         return self._file.read(size)
 
 
+class XmlSentence(NamedTuple):
+    """A sentence, with its cues of all kinds.
+
+    Attributes:
+        label: Its `certainty`, or else whether it has a cue other than a negation.
+        document: The number of its document in the file, from 0.
+        document_name: That document's `DocID`, if it has one.
+    """
+
+    id: str
+    text: str
+    label: str
+    cues: tuple[Cue, ...]
+    document: int
+    document_name: str
+
+
 def read_xml(path: Path) -> Iterator[Record]:
-    """Yield `id`, `text`, `label`, `cues` and `doc` for each sentence."""
-    documents = sentences = 0
+    """Yield `id`, `text`, `label`, `cues` (the offsets of those that hedge) and `doc`."""
+    for number, found in enumerate(read_xml_sentences(path), 1):
+        cues = [(cue.start, cue.end) for cue in found.cues if cue.kind != NEGATION]
+        fields = {"id": found.id, "text": found.text, "label": found.label, "cues": cues}
+        yield number, fields | {"doc": f"{path.name}:{found.document}"}
+
+
+def read_xml_sentences(path: Path) -> Iterator[XmlSentence]:
+    """Yield each sentence of a file, in constant memory."""
+    documents, sentences, name = 0, 0, ""
     try:
         with open_bytes(path) as file:
             for element in _finished(_Metered(file, path), path):
                 if _tag(element) == "sentence":
                     sentences += 1
-                    yield sentences, _sentence(element) | {"doc": f"{path.name}:{documents}"}
+                    yield _sentence(element, documents, name)
+                elif _tag(element) == "docid":
+                    name = (element.text or "").strip()
                 elif _tag(element) == "document":
-                    documents += 1
+                    documents, name = documents + 1, ""
     except DefusedXmlException as error:
         raise KuzError(f"{path} declares XML entities, which is unsafe. Remove them.") from error
     except KuzError:
@@ -67,7 +104,8 @@ def _finished(file: _Metered, path: Path) -> Iterator[Element]:
         within -= is_sentence
         if not within:
             yield element
-            file.held *= not is_sentence
+            if is_sentence:
+                file.held = 0
             if parents:
                 parents[-1].remove(element)
 
@@ -80,27 +118,48 @@ def _attribute(element: Element, name: str, default: str) -> str:
     return next((v for k, v in element.items() if k.lower() == name), default).strip().lower()
 
 
-def _sentence(sentence: Element) -> dict[str, Any]:
-    text, cues = "", []
-    # Each entry is an element to open, text to add, or the start of a cue to close.
-    pending: list[Element | str | int] = [sentence]
+def _sentence(sentence: Element, document: int, document_name: str) -> XmlSentence:
+    text, ranges = _text_and_ranges(sentence)
+    spans = [(element, Span(text[start:end], start, end)) for element, start, end in ranges]
+    scopes = {_attribute(e, "id", ""): span for e, span in spans if _tag(e) == "xcope"}
+    cues = [
+        Cue(span.text, span.start, span.end, _kind(element), scope=_scope(element, span, scopes))
+        for element, span in spans
+        if _tag(element) in ("cue", "ccue")
+    ]
+    hedged = any(cue.kind != NEGATION for cue in cues)
+    label = _attribute(sentence, "certainty", "uncertain" if hedged else "certain")
+    in_order = tuple(sorted(cues, key=lambda cue: (cue.start, cue.end)))
+    return XmlSentence(sentence.get("id", ""), text, label, in_order, document, document_name)
+
+
+def _text_and_ranges(sentence: Element) -> tuple[str, list[tuple[Element, int, int]]]:
+    """Return a sentence's text, and the start and end of each element in it."""
+    parts, length, ranges = [], 0, []
+    # Each entry is an element to open, text to add, or an element to close with its start.
+    pending: list[Element | str | tuple[Element, int]] = [sentence]
     while pending:
         item = pending.pop()
         if isinstance(item, str):
-            text += item
-        elif isinstance(item, int):
-            cues.append((item, len(text)))
+            parts.append(item)
+            length += len(item)
+        elif isinstance(item, tuple):
+            ranges.append((*item, length))
         else:
-            if _is_cue(item):
-                pending.append(len(text))
+            pending.append((item, length))
             for child in reversed(item):
                 pending += [child.tail or "", child]
             pending.append(item.text or "")
-    label = _attribute(sentence, "certainty", "uncertain" if cues else "certain")
-    return {"id": sentence.get("id", ""), "text": text, "label": label, "cues": sorted(cues)}
+    return "".join(parts), ranges
 
 
-def _is_cue(element: Element) -> bool:
-    """Return whether it marks speculation. BioScope marks negation with the same tag."""
-    kind = _attribute(element, "type", "speculation")
-    return _tag(element) in ("cue", "ccue") and not kind.startswith("negation")
+def _scope(cue: Element, span: Span, scopes: dict[str, Span]) -> Span | None:
+    """Return the scope that a cue's `ref` names, or else the innermost one around the cue."""
+    around = {name: s for name, s in scopes.items() if s.start <= span.start and span.end <= s.end}
+    innermost = min(around.values(), key=lambda scope: len(scope.text), default=None)
+    return around.get(_attribute(cue, "ref", ""), innermost)
+
+
+def _kind(cue: Element) -> str | None:
+    name = _attribute(cue, "type", "")
+    return next((kind for part, kind in _KINDS.items() if part in name), name or None)

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from keras_uncertainty.data.annotating import MarkedSentence, to_examples
 from keras_uncertainty.data.example import Example
 from keras_uncertainty.data.reader import read_blocks
-from keras_uncertainty.data.records import Block, Fault, ReadOptions, find_column
-from keras_uncertainty.data.sources import list_files
+from keras_uncertainty.data.records import Block, Fault, ReadOptions, find_column, fold
+from keras_uncertainty.data.sources import format_of, list_files
 from keras_uncertainty.errors import KuzError
+from keras_uncertainty.spans import NEGATION, Cue, Span
 
 HEDGE_LABELS = ("certain", "uncertain")
 _USUAL_LABELS = {
@@ -39,27 +41,42 @@ class _Row(NamedTuple):
 
 def read_examples(path: Path, options: ReadOptions) -> tuple[list[Example], tuple[str, str]]:
     """Return a file's examples, and the names of classes 0 and 1."""
-    rows = list(_rows(path, options, prose=False))
+    is_xml = (options.input_format or format_of(path)) == "xml"
+    rows = list(_xml_rows(path) if is_xml else _rows(path, options, prose=False))
     # A few empty sentences are normal: bio's test split has some.
     if not any(row.text(options).strip() for row in rows):
         raise KuzError(f"{path} holds no sentences. Check that it is the right file.")
-    spellings = [_spelling(row, options) for row in rows]
+    cues = [_cues(row, options) for row in rows]
+    spellings = [_spelling(row, own, options) for row, own in zip(rows, cues, strict=True)]
     classes, names = _classes(path, spellings, options.positive_label)
-    examples = []
-    for row, spelling in zip(rows, spellings, strict=True):
+    sentences = []
+    for row, own, spelling in zip(rows, cues, spellings, strict=True):
         if spelling not in classes:
             raise row.error(
                 f"the label {spelling!r} is not 0/1, true/false or certain/uncertain. "
                 "Mend it, or name class 1 with --positive-label."
             )
-        examples.append(_example(row, classes[spelling], options))
-    return examples, names
+        doc, domain = (None if v in (None, "") else str(v) for v in map(row.get, ("doc", "domain")))
+        by_model = _USUAL_LABELS.get(str(row.get("model_labelled")).strip().lower()) == 1
+        text, label = row.text(options), classes[spelling]
+        sentences.append(MarkedSentence(text, label, own, doc, domain, by_model))
+    return to_examples(sentences, path), names
 
 
-def read_sentences(paths: Iterable[Path], options: ReadOptions) -> list[str]:
-    """Return the sentences of files and folders, without any labels. Plain text is prose."""
+def read_sentences(paths: Iterable[Path], options: ReadOptions) -> Iterator[str]:
+    """Yield the sentences of files and folders, without any labels. Plain text is prose."""
     rows = (row for path in list_files(paths) for row in _rows(path, options, prose=True))
-    return [row.text(options) for row in rows]
+    return (row.text(options) for row in rows)
+
+
+def read_columns(path: Path, first: str, second: str) -> Iterator[tuple[str, str]]:
+    """Yield the text in two named columns of each row of a table."""
+    options = ReadOptions(text_column=first, label_column=second)
+    for row in _rows(path, options, prose=False):
+        cells = row.get(first), row.get(second)
+        if not all(isinstance(cell, str) and cell.strip() for cell in cells):
+            raise row.error(f"no {first} or no {second}. Give a table with these two columns.")
+        yield cells
 
 
 def _rows(path: Path, options: ReadOptions, prose: bool) -> Iterator[_Row]:
@@ -70,8 +87,23 @@ def _rows(path: Path, options: ReadOptions, prose: bool) -> Iterator[_Row]:
             yield _Row(block, number, fields)
 
 
-def _spelling(row: _Row, options: ReadOptions) -> str:
+def _xml_rows(path: Path) -> Iterator[_Row]:
+    """Yield the sentences with their cues of every kind, which `read_blocks` leaves out."""
+    from keras_uncertainty.data.corpus_xml import read_xml_sentences
+
+    block = Block(str(path), (), unit="sentence")
+    for number, found in enumerate(read_xml_sentences(path), 1):
+        doc = found.document_name or f"{path.name}:{found.document}"
+        fields = {"text": found.text, "label": found.label, "cues": found.cues, "doc": doc}
+        yield _Row(block, number, fields)
+
+
+def _spelling(row: _Row, cues: tuple[Cue, ...] | None, options: ReadOptions) -> str:
+    """Return the label as it is written. A record that lists its cues needs no field for it."""
     label = row.get(*options.label_names)
+    is_left_out = not (options.label_column or find_column(row.fields, options.label_names))
+    if is_left_out and cues is not None:
+        label = any(cue.kind != NEGATION for cue in cues)
     if label is None or not str(label).strip():
         raise row.error(
             f"no label in a field named {options.label_names[0]!r}. Fill it in, or name its field "
@@ -96,19 +128,43 @@ def _classes(
     return {negative: 0, positive: 1}, (negative, positive)
 
 
-def _example(row: _Row, label: int, options: ReadOptions) -> Example:
-    text, cues = row.text(options), row.get("cues")
+def _cues(row: _Row, options: ReadOptions) -> tuple[Cue, ...] | None:
+    """Return the cues of the fields `cues` and `other_cues`, or `None` if there is no list."""
+    text = row.text(options)
     try:
-        if isinstance(cues, str):
-            cues = json.loads(cues) if cues.strip() else None
-        pairs = ((c["start"], c["end"]) if isinstance(c, dict) else c for c in cues or ())
-        spans = tuple((int(start), int(end)) for start, end in pairs)
-        if not all(0 <= start < end <= len(text) for start, end in spans):
-            raise ValueError(spans)
+        lists = [_as_list(row.get(name)) for name in ("cues", "other_cues")]
+        if lists[0] is None:
+            return None
+        return tuple(_cue(item, text) for items in lists for item in items or ())
     except (ValueError, TypeError, KeyError, OverflowError) as error:
         raise row.error(
-            "cues must be [start, end] offsets within the text, such as [[2, 5]]. "
-            "Mend them, or leave the field empty."
+            "cues must be [start, end] offsets within the text, such as [[2, 5]], or objects with "
+            "start, end, kind and a scope that contains the cue. Mend them, or leave the field "
+            "empty."
         ) from error
-    doc, domain = (None if v in (None, "") else str(v) for v in map(row.get, ("doc", "domain")))
-    return Example(text, label, (spans or None) if label else (), doc, domain)
+
+
+def _as_list(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return json.loads(cell) if cell.strip() else None
+    return cell
+
+
+def _cue(item: Any, text: str) -> Cue:
+    if isinstance(item, Cue):
+        return item
+    span, fields = _span(item, text), item if isinstance(item, dict) else {}
+    scope = None if fields.get("scope") is None else _span(fields["scope"], text)
+    if scope and not (scope.start <= span.start and span.end <= scope.end):
+        raise ValueError(item)
+    kind = fold(str(fields.get("kind") or "")) or None
+    return Cue(span.text, span.start, span.end, kind, scope=scope)
+
+
+def _span(item: Any, text: str) -> Span:
+    start, end = map(int, (item["start"], item["end"]) if isinstance(item, dict) else item)
+    if not 0 <= start < end <= len(text):
+        raise ValueError(item)
+    if isinstance(item, dict) and item.get("text") not in (None, text[start:end]):
+        raise ValueError(item)
+    return Span(text[start:end], start, end)

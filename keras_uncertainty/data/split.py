@@ -5,16 +5,23 @@ from collections.abc import Sequence
 
 from keras_uncertainty.data.corpora import Corpus
 from keras_uncertainty.data.example import Example
+from keras_uncertainty.data.joining import sentence_key
 from keras_uncertainty.errors import KuzError
 
 _PARTS = 5
+_DEV_PART = _PARTS // 2
+#: With fewer documents than this, chance could give dev far more or less than its share.
+_ENOUGH_DOCUMENTS = 200
 
 
 def split_dev(corpus: Corpus) -> tuple[list[Example], list[Example]]:
     """Return the core and dev parts of a training split. No seed changes them.
 
     Dev is the corpus's official one, or else a fifth of the documents, less any sentence that
-    also occurs in the core. Too few documents for that are split by sentence.
+    also occurs in the core. In a large corpus a document's name alone decides its side, so that
+    added data moves nothing. A small one is balanced by class and size instead, and one with too
+    few documents is split by sentence. Where people labelled some sentences and a model others,
+    the model's all go to the core.
     """
     examples = corpus.examples
     if len(classes := {example.label for example in examples}) < 2:
@@ -22,9 +29,18 @@ def split_dev(corpus: Corpus) -> tuple[list[Example], list[Example]]:
         raise KuzError(f"{corpus.name} has {only} sentences. Training needs both classes.")
     if corpus.dev:
         return list(examples), list(corpus.dev)
-    by_document = [example.doc or example.text for example in examples]
-    for groups in (by_document, [example.text for example in examples]):
-        core, dev = _hold_out(examples, groups)
+    eligible = [example for example in examples if example.by_people] or examples
+    by_document = [example.doc or example.text for example in eligible]
+    by_sentence = [example.text for example in eligible]
+    attempts = [(_balanced_fifth, by_document), (_balanced_fifth, by_sentence)]
+    if len({*by_document}) >= _ENOUGH_DOCUMENTS:
+        attempts.insert(0, (_fifth_by_name, by_document))
+    for choose, groups in attempts:
+        chosen = choose(eligible, groups)
+        held = {id(e) for e, group in zip(eligible, groups, strict=True) if group in chosen}
+        core = [example for example in examples if id(example) not in held]
+        seen = {sentence_key(example.text) for example in core}
+        dev = [example for example in examples if sentence_key(example.text) not in seen]
         if len({e.label for e in core}) == len({e.label for e in dev}) == 2:
             return core, dev
     raise KuzError(
@@ -33,9 +49,12 @@ def split_dev(corpus: Corpus) -> tuple[list[Example], list[Example]]:
     )
 
 
-def _hold_out(
-    examples: Sequence[Example], groups: Sequence[str]
-) -> tuple[list[Example], list[Example]]:
+def _fifth_by_name(_examples: Sequence[Example], groups: Sequence[str]) -> set[str]:
+    names = ((group, group.encode(errors="replace")) for group in groups)
+    return {group for group, name in names if zlib.crc32(name) % _PARTS == _DEV_PART}
+
+
+def _balanced_fifth(examples: Sequence[Example], groups: Sequence[str]) -> set[str]:
     labels: dict[str, list[int]] = {}
     for example, group in zip(examples, groups, strict=True):
         labels.setdefault(group, []).append(example.label)
@@ -44,7 +63,4 @@ def _hold_out(
     def order(group: str) -> tuple[int, int, int]:
         return max(labels[group]), len(labels[group]), zlib.crc32(ascii(group).encode())
 
-    held = set(sorted(labels, key=order)[_PARTS // 2 :: _PARTS])
-    core = [e for e, group in zip(examples, groups, strict=True) if group not in held]
-    seen = {example.text for example in core}
-    return core, [example for example in examples if example.text not in seen]
+    return set(sorted(labels, key=order)[_DEV_PART::_PARTS])

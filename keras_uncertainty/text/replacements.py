@@ -81,3 +81,14 @@ def default_replacements() -> dict[str, str]:
         if plain != character:
             table.setdefault(character, plain)
     return table | _TREEBANK
+
+
+@cache
+def cased_replacements() -> dict[str, str]:
+    """Return the same table, in which a Latin capital stays one: "É" becomes "E"."""
+    table = {
+        spelling: plain.upper() if spelling.isupper() and plain.isascii() else plain
+        for spelling, plain in default_replacements().items()
+    }
+    table |= {name.upper(): plain for name, plain in _TREEBANK.items()}
+    return {spelling: plain for spelling, plain in table.items() if spelling != plain}

@@ -4,10 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from keras_uncertainty.text.replacements import default_replacements
+from keras_uncertainty.text.replacements import cased_replacements, default_replacements
 
 #: A sentence is scored on this many tokens, and flagged as truncated if it has more.
 MAX_TOKENS = 1024
+#: After an apostrophe, these go on with the word, as in "didn't". An "s" is a token of its own.
+CONTRACTION_LETTERS = "a-rt-zA-RT-Z"
 
 
 class Token(NamedTuple):
@@ -25,36 +27,56 @@ class Tokenizer:
     2. A token is a longer key of `replacements`, which is then replaced too; else a run of
        `word_characters`; else any one character but the space.
 
+    A `cased` tokeniser keeps Latin capitals, and keeps a contraction in one piece.
+
     The character class is spelled out because Python and RE2 disagree on `\\w` and `\\s`.
 
     Example:
         >>> Tokenizer().split("“Café” -LRB-maybe-RRB-")
         ['"', 'cafe', '"', '(', 'maybe', ')']
+        >>> Tokenizer(cased=True).split("May's son didn’t")
+        ['May', "'s", 'son', "didn't"]
     """
 
     def __init__(
-        self, replacements: Mapping[str, str] | None = None, word_characters: str = "a-z0-9α-ωа-я"
+        self,
+        replacements: Mapping[str, str] | None = None,
+        word_characters: str = "a-z0-9α-ωа-я",
+        *,
+        cased: bool = False,
     ) -> None:
-        self.replacements = dict(default_replacements() if replacements is None else replacements)
+        if replacements is None:
+            replacements = cased_replacements() if cased else default_replacements()
+        if cased and "A-Z" not in word_characters:
+            word_characters = f"A-Z{word_characters}"
+        self.replacements = dict(replacements)
+        self.cased = cased
         self.word_characters = word_characters
         self.characters = {ord(k): v for k, v in self.replacements.items() if len(k) == 1}
         self.names = {k: v for k, v in self.replacements.items() if len(k) > 1}
-        self.pattern = "|".join([*map(re.escape, self.names), f"[{word_characters}]+", "[^ ]"])
-        self._regex = re.compile(self.pattern)
+        word = f"[{word_characters}]+"
+        if cased:
+            word += rf"(?:'[{CONTRACTION_LETTERS}][{word_characters}]*)*|'[sS]\b"
+        self.pattern = "|".join([*map(re.escape, self.names), word, "[^ ]"])
+        self._regex = re.compile(self.pattern, re.ASCII)
         # `translate` raises and catches an exception for each character that its table lacks.
         self._table = {code: chr(code) for code in range(128)} | self.characters
         self._resized = {chr(code) for code, plain in self.characters.items() if len(plain) != 1}
 
+    def plain(self, text: str) -> str:
+        """Return the text with its single characters replaced."""
+        return text.translate(self._table)
+
     def split(self, text: str) -> list[str]:
         """Return the tokens' plain forms."""
-        found = self._regex.findall(text.translate(self._table))
+        found = self._regex.findall(self.plain(text))
         return (
             found if self.names.keys().isdisjoint(found) else [self.names.get(t, t) for t in found]
         )
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         """Return the `[start, end)` code points of each token."""
-        spans = list(map(re.Match.span, self._regex.finditer(text.translate(self._table))))
+        spans = list(map(re.Match.span, self._regex.finditer(self.plain(text))))
         if self._resized.isdisjoint(text):
             return spans
         pieces = (self._table.get(ord(character), character) for character in text)
@@ -69,8 +91,13 @@ class Tokenizer:
 
     def get_config(self) -> dict[str, Any]:
         """Return the JSON form that a manifest stores."""
-        return {"word_characters": self.word_characters, "replacements": self.replacements}
+        return {
+            "word_characters": self.word_characters,
+            "cased": self.cased,
+            "replacements": self.replacements,
+        }
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Self:
-        return cls(config["replacements"], config["word_characters"])
+        cased = config.get("cased", False)
+        return cls(config["replacements"], config["word_characters"], cased=cased)

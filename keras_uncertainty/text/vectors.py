@@ -11,7 +11,7 @@ from keras_uncertainty.errors import KuzError
 from keras_uncertainty.text.tokenizer import Tokenizer
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-_LONGEST_PIECE = 20
+LONGEST_PIECE = 20
 _GENSIM_PREFIXES = ("glove-", "word2vec-", "fasttext-", "conceptnet-")
 
 
@@ -77,7 +77,7 @@ def word_pieces(word: str, ids: Mapping[str, int]) -> list[int]:
     pieces: list[int] = []
     while word:
         mark = "##" if pieces else ""
-        ends = range(min(len(word), _LONGEST_PIECE), 0, -1)
+        ends = range(min(len(word), LONGEST_PIECE), 0, -1)
         end = next((end for end in ends if mark + word[:end] in ids), None)
         if end is None:
             return []

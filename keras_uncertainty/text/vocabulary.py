@@ -1,7 +1,11 @@
 """The mapping from text to word ids and word vectors."""
 
 import json
+import re
+import string
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
@@ -16,10 +20,22 @@ PADDING_ID = 0
 UNKNOWN_ID = 1
 #: Vectors are centred and scaled to this length, so that one recipe suits every source.
 VECTOR_LENGTH = 4.0
+#: In a cased vocabulary, "##ing" stands for every unknown word that ends in "ing".
+ENDING_MARK = "##"
+ENDING_LENGTH = 3
+#: A cased vocabulary has at most this many words beyond the common ones, and capitalised forms.
+_MOST_RARE_WORDS = 7_000
+_MOST_CAPITALISED = 2_500
+#: An ending gets an id if this many known words have it.
+_LEAST_WORDS_AN_ENDING = 12
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 class Vocabulary:
     """A tokeniser, word ids and word vectors.
+
+    Under a cased tokeniser, a token has the id of the first of these that is in `words`: itself
+    ("May"), its lower-case form ("MAY" is "may"), its ending ("##ing"), and the unknown word.
 
     Attributes:
         words: The word of each id. The first two stand for padding and for an unknown word.
@@ -42,7 +58,12 @@ class Vocabulary:
 
     @classmethod
     def build(
-        cls, texts: Iterable[str], vectors: str | Path | WordVectors = "minilm", *, seed: int = 0
+        cls,
+        texts: Iterable[str],
+        vectors: str | Path | WordVectors = "minilm",
+        *,
+        seed: int = 0,
+        cased: bool = False,
     ) -> Self:
         """Return the vocabulary of `texts` and of the vectors' own common words.
 
@@ -51,12 +72,18 @@ class Vocabulary:
             vectors: `"minilm"`; `"word2vec"`, to train on `texts` with no network; a word2vec,
                 GloVe or fastText file; or a name in gensim's downloader.
             seed: For word2vec, and for the random vectors of words that the source lacks.
+            cased: Tell capitals, contractions and the endings of unknown words.
         """
-        texts, tokenizer = sentence_list(texts), Tokenizer()
+        texts, tokenizer = sentence_list(texts), Tokenizer(cased=cased)
         if not isinstance(vectors, WordVectors):
-            vectors = load_vectors(vectors, texts, tokenizer, seed)
-        words = list_words(texts, tokenizer, vectors.words)
-        found = {i: v for i in range(2, len(words)) if (v := vectors.lookup(words[i])) is not None}
+            vectors = load_vectors(vectors, texts, Tokenizer(), seed)
+        if cased:
+            words = _list_cased_words(texts, tokenizer, vectors.words)
+            found = _cased_vectors(words, vectors)
+        else:
+            words = list_words(texts, tokenizer, vectors.words)
+            looked_up = enumerate(map(vectors.lookup, words[2:]), 2)
+            found = {index: vector for index, vector in looked_up if vector is not None}
         table = np.random.default_rng(seed).standard_normal((len(words), vectors.dim), np.float32)
         if len(found) > 1:
             rows = np.stack(list(found.values()))
@@ -79,7 +106,31 @@ class Vocabulary:
 
     def ids(self, text: str) -> list[int]:
         """Return the id of each token of one sentence."""
-        return list(map(self.index.get, self.tokenizer.split(text), repeat(UNKNOWN_ID)))
+        tokens, find = self.tokenizer.split(text), self.index.get
+        if self.tokenizer.cased:
+            return [find(token) or self.id_of(token) for token in tokens]
+        return list(map(find, tokens, repeat(UNKNOWN_ID)))
+
+    def id_of(self, token: str) -> int:
+        """Return the id of one token."""
+        if not self.tokenizer.cased:
+            return self.index.get(token, UNKNOWN_ID)
+        lower = lower_case(token)
+        return self.index.get(token) or self.index.get(lower) or self._id_if_unknown(lower)
+
+    def _id_if_unknown(self, word: str) -> int:
+        return self.index.get(_ending(word), UNKNOWN_ID)
+
+    @cached_property
+    def ids_if_unknown(self) -> np.ndarray:
+        """For each id, the one that its word would have if it were unknown. Padding stays."""
+        ids = [self._id_if_unknown(lower_case(word)) for word in self.words[1:]]
+        return np.array([PADDING_ID, *ids], np.int32)
+
+    def unknown_rate(self, texts: Iterable[str]) -> float:
+        """Return the share of the tokens that are not among the words."""
+        ids = np.array([index for text in texts for index in self.ids(text)], int)
+        return float((self.ids_if_unknown[ids] == ids).sum() / max(len(ids), 1))
 
     def encode(self, texts: Iterable[str]) -> np.ndarray:
         """Return int32 ids, `(sentences, time)`, padded with 0 to the longest sentence."""
@@ -96,9 +147,59 @@ class Vocabulary:
         path.write_text(json.dumps(self.words, ensure_ascii=False, indent=0), encoding="utf-8")
 
     @classmethod
-    def load(cls, path: Path, tokenizer: Tokenizer | None = None) -> Self:
+    def load(cls, path: Path, tokenizer: Tokenizer | None = None) -> "Vocabulary":
         """Read what `save` wrote."""
-        return cls(json.loads(path.read_bytes()), tokenizer=tokenizer)
+        stored = json.loads(path.read_bytes())
+        if isinstance(stored, list):
+            return cls(stored, tokenizer=tokenizer)
+
+        from keras_uncertainty.text.pieces import PieceVocabulary
+
+        return PieceVocabulary(**stored, tokenizer=tokenizer)
+
+
+def lower_case(token: str) -> str:
+    """Lower A to Z alone, as the exported graph does. The tokeniser has seen to other capitals."""
+    return token.lower() if token.isascii() else token.translate(_ASCII_LOWER)
+
+
+def _ending(word: str) -> str:
+    return ENDING_MARK + word[-ENDING_LENGTH:]
+
+
+def _list_cased_words(texts: list[str], tokenizer: Tokenizer, common: Sequence[str]) -> list[str]:
+    """Return the reserved ids' names, the lower-case words, capitalised forms and endings."""
+    tokens = Counter(token for text in texts for token in tokenizer.split(text))
+    lowered: Counter[str] = Counter()
+    for token, count in tokens.items():
+        lowered[lower_case(token)] += count
+    known = set(common)
+    rare = [word for word, _ in lowered.most_common() if word not in known and word.isprintable()]
+    words = dict.fromkeys([*filter(str.isprintable, common), *rare[:_MOST_RARE_WORDS]])
+    capitalised = [
+        token
+        for token, _ in tokens.most_common()
+        if token not in words and token == token.capitalize() and lower_case(token) in words
+    ]
+    endings = Counter(_ending(word) for word in words if len(word) > ENDING_LENGTH)
+    usual = [ending for ending, count in endings.most_common() if count >= _LEAST_WORDS_AN_ENDING]
+    return ["[PAD]", "[UNK]", *words, *capitalised[:_MOST_CAPITALISED], *usual]
+
+
+def _cased_vectors(words: list[str], vectors: WordVectors) -> dict[int, np.ndarray]:
+    """Return a vector by id: a contraction's is the mean of its parts, an ending's of its words."""
+    found: dict[int, np.ndarray] = {}
+    by_ending: dict[str, list[np.ndarray]] = {}
+    for index, word in enumerate(map(lower_case, words[2:]), 2):
+        if word.startswith(ENDING_MARK):
+            parts = by_ending.get(word, [])
+        else:
+            spellings = filter(None, re.split("(')", word))
+            parts = [part for part in map(vectors.lookup, spellings) if part is not None]
+            by_ending.setdefault(_ending(word), []).extend(parts)
+        if parts:
+            found[index] = np.mean(parts, axis=0)
+    return found
 
 
 def list_words(texts: Iterable[str], tokenizer: Tokenizer, common: Iterable[str] = ()) -> list[str]:
@@ -109,9 +210,11 @@ def list_words(texts: Iterable[str], tokenizer: Tokenizer, common: Iterable[str]
 
 
 def sentence_list(texts: Iterable[str]) -> list[str]:
-    """Return `texts` as a list, refusing one bare string, which would be read letter by letter."""
+    """Return `texts` as a list. Refuse one bare string, which would be read letter by letter."""
     if isinstance(texts, str):
         raise KuzError("Expected a list of sentences, not one string. Put it in a list.")
+    if hasattr(texts, "columns"):  # It would give its columns' names.
+        raise KuzError('Expected sentences, not a table. Pass one column, such as frame["text"].')
     return list(texts)
 
 

@@ -5,9 +5,7 @@ from keras import ops
 
 from keras_uncertainty.layers._base import Shape, Tensor, serializable
 from keras_uncertainty.layers._masks import pad_time, resolve_mask, zero_padding
-
-#: The logit of padding. Its sigmoid is 0, and it fits in half precision.
-NO_CUE = -1e4
+from keras_uncertainty.tagger_weights import NO_CUE
 
 
 @serializable

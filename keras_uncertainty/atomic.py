@@ -8,36 +8,56 @@ from pathlib import Path
 
 from keras_uncertainty.errors import KuzError
 
+SCRATCH_PREFIX = ".kuz-"
+
 
 @contextmanager
-def staged(target: Path, *, overwrite: bool = False) -> Iterator[Path]:
-    """Yield a path at which to make a file or folder, and rename it to `target` on success.
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a path at which to make a file or a new folder, and rename it to `target` on success.
 
-    A failure leaves nothing behind, not even the missing parents of `target`. A file replaces
-    a file; a folder that has content is replaced only with `overwrite`.
+    A failure leaves nothing behind, not even the missing parents of `target`. A file that is
+    replaced hands on its permissions.
     """
-    target = target.resolve()
-    anchor = next(parent for parent in target.parents if parent.exists())
-    scratch = Path(tempfile.mkdtemp(prefix=".kuz-", dir=anchor))
-    try:
-        draft = scratch / "new" / target.name
-        draft.parent.mkdir()
+    target = resolved(target)
+    with scratch_folder(target.parent) as scratch:
+        draft = scratch / target.name
         yield draft
         target.parent.mkdir(parents=True, exist_ok=True)
-        if overwrite and draft.is_dir() and target.is_dir():
-            target.rename(scratch / "old")
+        if target.is_file():
+            shutil.copymode(target, draft)
         draft.replace(target)
+
+
+@contextmanager
+def scratch_folder(place: Path) -> Iterator[Path]:
+    """Yield a hidden folder in `place`, or in the nearest parent that exists, and then remove it.
+
+    What is made there is on the same file system as `place`, so a rename can move it.
+    """
+    anchor = next(folder for folder in (place, *place.parents) if folder.exists())
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=anchor))
+    except OSError as error:
+        raise KuzError(
+            f"Cannot write in {anchor} ({error.strerror}). Pick another place."
+        ) from error
+    try:
+        yield scratch
     finally:
         shutil.rmtree(scratch)
 
 
-def check_destination(folder: Path, kind: str, marker: str, overwrite: bool) -> None:
-    """Refuse a folder that is in use. One that has the file `marker` is a `kind`, and may go."""
-    if (folder / marker).is_file():
-        if not overwrite:
-            raise KuzError(f"{folder} is a {kind} already. Pick another --out, or --overwrite.")
-    elif folder.is_file() or any(folder.glob("*")):
-        raise KuzError(f"{folder} is in use, and is not a {kind}. Pick another --out.")
+def resolved(path: Path) -> Path:
+    """Return the absolute path without symbolic links."""
+    try:
+        path = path.resolve()
+    except RuntimeError:  # Before Python 3.13, a loop raises this; since then, it stays a link.
+        is_loop = True
+    else:
+        is_loop = any(step.is_symlink() for step in (path, *path.parents))
+    if is_loop:
+        raise KuzError(f"{path} leads into a loop of symbolic links. Pick another place.")
+    return path
 
 
 def write_text(target: Path, text: str) -> None:

@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from keras_uncertainty.data import Example
+from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.evaluation.calibration import calibration_error
-from keras_uncertainty.evaluation.scores import Scores, score
+from keras_uncertainty.evaluation.scores import Scores, average_precision, score
+from keras_uncertainty.evaluation.spans import (
+    CueScores,
+    cue_pairs,
+    exact_scope_rate,
+    score_cues,
+    score_scopes,
+)
 from keras_uncertainty.inference import Detector, Prediction
-from keras_uncertainty.text.vocabulary import UNKNOWN_ID
 
 
 @dataclass(frozen=True)
-class CueScores:
-    """Scores by exact match of a cue's two offsets, on the sentences whose spans are known.
+class KindScores:
+    """How well one kind is found: its sentences, its cues, and its cues with their scopes."""
 
-    Attributes:
-        cues: The number of annotated cues.
-    """
-
-    cues: int
-    precision: float
-    recall: float
-    f1: float
+    sentences: Scores
+    cues: CueScores | None
+    scopes: CueScores | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Evaluation:
         unknown_word_rate: The share of tokens that the model's vocabulary lacks.
         truncated: The number of sentences that were scored on their first tokens only.
         mistakes: The predictions with the wrong label, the most confident first.
+        average_precision: Of the sentences' ranking, whatever the threshold.
+        scope_scores: Cue and scope both exact. `None` unless model and data both have scopes.
+        exact_scopes: The share of the scopes that are exact when their cues are given; likewise.
+        kinds: The scores of each kind that the model reports and the data marks.
     """
 
     scores: Scores
@@ -44,35 +49,76 @@ class Evaluation:
     unknown_word_rate: float
     truncated: int
     mistakes: list[Prediction] = field(repr=False)
+    average_precision: float = 0.0
+    scope_scores: CueScores | None = None
+    exact_scopes: float | None = None
+    kinds: dict[str, KindScores] = field(default_factory=dict)
 
 
 def evaluate(detector: Detector, examples: Sequence[Example]) -> Evaluation:
-    """Score a detector at its current threshold."""
-    predictions = detector.predict(example.text for example in examples)
-    pairs = list(zip(examples, predictions, strict=True))
-    labels = [example.label for example in examples]
-    ids = [index for example in examples for index in detector.vocabulary.ids(example.text)]
-    wrong = [prediction for example, prediction in pairs if prediction.label != example.label]
+    """Score a detector at its current threshold, on the kinds that it counts.
+
+    Data that does not mark those kinds is taken by its own labels.
+    """
+    manifest, texts = detector.manifest, [example.text for example in examples]
+    predictions = detector.predict(texts)
+    labels = labels_for(detector, examples)
+    probabilities = [prediction.probability for prediction in predictions]
+    wrong = [
+        found for found, label in zip(predictions, labels, strict=True) if found.label != label
+    ]
+    marked = {kind for example in examples for layer in example.layers for kind in layer.kinds}
+    counted = detector.kinds if {*detector.kinds} <= marked else ()
+    pairs = list(cue_pairs(examples, predictions, counted))
+    reported = (
+        k for k in manifest.all_kinds if k in detector.kinds or k not in manifest.hidden_kinds
+    )
     return Evaluation(
         score(labels, [prediction.label for prediction in predictions]),
-        _cue_scores(pairs) if detector.manifest.finds_cues else None,
-        calibration_error(labels, [prediction.probability for prediction in predictions]),
-        ids.count(UNKNOWN_ID) / max(len(ids), 1),
+        score_cues(pairs) if manifest.finds_cues else None,
+        calibration_error(labels, probabilities),
+        detector.vocabulary.unknown_rate(texts),
         sum(prediction.truncated for prediction in predictions),
         sorted(wrong, key=lambda p: 1 - p.probability if p.label else p.probability),
+        average_precision(labels, probabilities),
+        score_scopes(pairs) if manifest.finds_scopes else None,
+        exact_scope_rate(detector, pairs) if manifest.finds_scopes else None,
+        {
+            kind: _kind_scores(kind, examples, predictions, manifest.finds_scopes)
+            for kind in reported
+            if kind in marked
+        },
     )
 
 
-def _cue_scores(pairs: Sequence[tuple[Example, Prediction]]) -> CueScores | None:
-    hits = marked = found = 0
-    for example, prediction in pairs:
-        if example.cues or not example.label:
-            gold = set(example.cues or ())
-            spans = {(cue.start, cue.end) for cue in prediction.cues or ()}
-            hits, marked, found = hits + len(gold & spans), marked + len(gold), found + len(spans)
-    if not marked:
-        return None
-    return CueScores(marked, hits / max(found, 1), hits / marked, 2 * hits / (marked + found))
+def count_kinds_of(corpus: Corpus, detector: Detector) -> None:
+    """Make a detector count the kinds that a corpus's labels do, if it reports them all."""
+    reported = {*detector.manifest.all_kinds} - {*detector.manifest.hidden_kinds}
+    if corpus.counted_kinds and {*corpus.counted_kinds} <= reported:
+        detector.kinds = corpus.counted_kinds
+
+
+def labels_for(detector: Detector, examples: Sequence[Example]) -> list[int]:
+    """Return each sentence's label for the kinds that count, or else the label that it has."""
+    marked = {kind for example in examples for layer in example.layers for kind in layer.kinds}
+    kinds = marked & {*detector.kinds}
+    labels = (example.label_for(kinds) if kinds else None for example in examples)
+    pairs = zip(examples, labels, strict=True)
+    return [example.label if label is None else label for example, label in pairs]
+
+
+def _kind_scores(
+    kind: str, examples: Sequence[Example], predictions: Sequence[Prediction], with_scopes: bool
+) -> KindScores:
+    labels, flags = [], []
+    for example, prediction in zip(examples, predictions, strict=True):
+        if (label := example.label_for([kind])) is not None:
+            cues = (*(prediction.cues or ()), *(prediction.other_cues or ()))
+            labels.append(label)
+            flags.append(any(cue.kind == kind for cue in cues))
+    pairs = list(cue_pairs(examples, predictions, [kind]))
+    scopes = score_scopes(pairs) if with_scopes else None
+    return KindScores(score(labels, flags), score_cues(pairs), scopes)
 
 
 def check_labels(name: str, detector: Detector, labels: tuple[str, str]) -> None:

@@ -38,6 +38,15 @@ def score(labels: ArrayLike, predictions: ArrayLike) -> Scores:
     )
 
 
+def average_precision(labels: ArrayLike, probabilities: ArrayLike) -> float:
+    """Return the mean of the precisions at the probabilities of the sentences of class 1."""
+    (truth,), values = as_classes(labels), np.asarray(probabilities, float)
+    positives = np.sort(values[truth])
+    flagged = len(values) - np.searchsorted(np.sort(values), positives)
+    hits = len(positives) - np.searchsorted(positives, positives)
+    return float((hits / flagged).sum() / max(len(positives), 1))
+
+
 def as_classes(*columns: ArrayLike) -> list[np.ndarray]:
     """Return equally long columns of 0 and 1 as boolean arrays."""
     arrays = [np.ravel(np.asarray(column)) for column in columns]

@@ -33,6 +33,13 @@ class HeatRow:
         cut = ", truncated" if self.prediction.truncated else ""
         return f"{self.label} (p = {self.prediction.probability:.2f}{cut})"
 
+    def cue_lines(self) -> Iterator[str]:
+        """Yield a line on each cue that has a kind, such as `may: possibility, 0.98 [may leak]`."""
+        for cue in (*(self.prediction.cues or ()), *(self.prediction.other_cues or ())):
+            if cue.kind:
+                scope = f" [{cue.scope.text}]" if cue.scope else ""
+                yield f"{cue.text}: {cue.kind}, {cue.probability:.2f}{scope}"
+
     def pieces(self) -> Iterator[tuple[str, float | None]]:
         """Yield the whole text in pieces: tokens with their weights, and the gaps with `None`."""
         text, position = self.prediction.text, 0

@@ -25,10 +25,11 @@ def render_page(maps: Iterable[HeatMap]) -> str:
 
 def _row(row: HeatRow) -> str:
     words = "".join(escape(text) if w is None else _mark(text, w) for text, w in row.pieces())
+    cues = "".join(f"<small>{escape(line)}</small>" for line in row.cue_lines())
     return (
         f"<div><b>{escape(row.mechanism)}</b>"
         f"<small>{escape(row.model)}</small><small>{escape(row.verdict)}</small></div>"
-        f'<p dir="auto">{words}</p>'
+        f'<p dir="auto">{words}{cues}</p>'
     )
 
 

@@ -15,7 +15,7 @@ import tensorflow as tf
 from keras_uncertainty import layers
 from keras_uncertainty.export.cue_series import folded_keys
 from keras_uncertainty.export.pooling import MAX_PASSES, k_max_per_dim
-from keras_uncertainty.inference.tagger_arrays import word_table
+from keras_uncertainty.inference.tagger_conversion import word_table
 from keras_uncertainty.layers._base import Tensor
 from keras_uncertainty.layers._masks import zero_padding
 
@@ -75,7 +75,7 @@ class _Rewriter:
         if kind is keras.layers.UnitNormalization and mask is None:
             unit_length = partial(_unit_length, axis=layer.axis)
             return keras.layers.Lambda(unit_length, name=layer.name)(inputs)
-        if kind is layers.CueTagger and self._lookups:
+        if kind in (layers.DilatedTagger, layers.CueTagger) and self._lookups:
             ids, words = next(iter(self._lookups.values()))
             if (table := word_table(self._model, layer, len(words))) is not None:
                 return layer(_Step(_rows(table))([ids], mask=mask), **kwargs)

@@ -17,6 +17,8 @@ ATTENTION_TOLERANCE = 1e-3
 #: The mean change in probability beyond which quantisation has broken a model.
 QUANTIZED_TOLERANCE = 0.05
 _MOST_NEAR_TIES = 0.1
+#: Among random words many edges of a scope score alike, and rounding chooses between some.
+_MOST_TIED_SCOPES = 0.02
 _ODD_PROBES = ("", " \t\n", "“Café” -LRB-ﬁne-RRB- – MAY\u00adBE", "未知 \ue000")
 
 
@@ -55,6 +57,7 @@ class Parity:
         self._judge(alone, "Try the other format, or keep the convolution unfolded.")
         errors = np.maximum(alone, self._errors(export, [self._texts]))
         ties = self._judge(errors, "Padding changes its results: mask it in every layer.")
+        self._check_kinds_and_scopes(export)
         return float(errors[~ties, 0].max()), int(ties.sum())
 
     def check_quantized(self, export: Detector) -> float:
@@ -66,6 +69,30 @@ class Parity:
                 "was written. Export it with more bits."
             )
         return float(errors.max())
+
+    def _check_kinds_and_scopes(self, export: Detector) -> None:
+        """Compare the tags of the kinds that do not count too, and the scope at every token."""
+        results = export.runner.run(self._texts, explain=True, kinds=export.kinds)
+        starts, lengths = results.bounds[:-1], np.diff(results.bounds)
+
+        def expected(name: str) -> np.ndarray:
+            pairs = zip(self._expected, lengths, strict=True)
+            return np.concatenate([outputs[name][:length] for outputs, length in pairs])
+
+        wrong = [
+            name
+            for name in results.tokens.keys() & {"kind_probability", "kind_start"}
+            if not np.abs(results.tokens[name] - expected(name)).max() <= ATTENTION_TOLERANCE
+        ]
+        if results.find_scopes:
+            found = np.stack(results.find_scopes(np.arange(lengths.sum()))) - starts.repeat(lengths)
+            differ = found != np.stack([expected("scope_first"), expected("scope_last")])
+            wrong += ["scopes"] if differ.mean() > _MOST_TIED_SCOPES else []
+        if wrong:
+            raise KuzError(
+                f"The export's {wrong[0]} and that of {self._model.name} differ, so nothing was "
+                "written. Try another format."
+            )
 
     def _errors(self, export: Detector, batches: list[list[str]]) -> np.ndarray:
         """Return each probe's error in probability and its largest at a token, `(probes, 2)`."""

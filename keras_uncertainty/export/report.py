@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from keras_uncertainty.model_folder import own_files
+
 
 @dataclass(frozen=True, kw_only=True)
 class ExportReport:
@@ -10,7 +12,7 @@ class ExportReport:
 
     Attributes:
         path: Its folder; for a SavedModel, the new version's.
-        size: The bytes in that folder.
+        size: The bytes of its files.
         difference: The largest difference in probability, near ties aside.
         near_ties: The number of probes that differed because k-max selection met a near tie.
     """
@@ -21,5 +23,5 @@ class ExportReport:
     near_ties: int
 
 
-def folder_size(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+def model_size(folder: Path) -> int:
+    return sum((folder / name).stat().st_size for name in own_files(folder))

@@ -9,13 +9,14 @@ from keras_uncertainty.atomic import next_numbered, staged
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.export.folding import fold
 from keras_uncertainty.export.parity import Parity
-from keras_uncertainty.export.report import ExportReport, folder_size
+from keras_uncertainty.export.report import ExportReport, model_size
 from keras_uncertainty.export.signatures import serving_signatures
-from keras_uncertainty.export.source import exportable_model, write_description
+from keras_uncertainty.export.source import exportable_model, with_named_outputs, write_description
 from keras_uncertainty.export.tracing import Graph, op_names
 from keras_uncertainty.export.warmup import write_warmup
 from keras_uncertainty.inference import Detector
 from keras_uncertainty.manifest import MANIFEST_FILE
+from keras_uncertainty.model_folder import record_files
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def export_savedmodel(
         fold_convolution: Store a table for each tap of a convolution: faster, but larger.
     """
     out = Path(out)
-    model = exportable_model(detector)
+    model = with_named_outputs(exportable_model(detector), detector)
     if out.is_file() or (out / MANIFEST_FILE).exists():
         raise KuzError(f"{out} is a file or a model. Give a folder for numbered versions.")
     version = next_numbered(out)
@@ -53,8 +54,9 @@ def export_savedmodel(
         tf.saved_model.save(module, str(draft), signatures, options)
         write_warmup(draft)
         difference, ties = parity.check(Detector.load(draft))
+        record_files(draft)
     return ExportReport(
-        path=version, size=folder_size(version), difference=difference, near_ties=ties
+        path=version, size=model_size(version), difference=difference, near_ties=ties
     )
 
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from keras_uncertainty.atomic import check_destination, staged
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.export.folding import fold
 from keras_uncertainty.export.parity import Parity
-from keras_uncertainty.export.report import ExportReport, folder_size
-from keras_uncertainty.export.source import exportable_model, write_description
+from keras_uncertainty.export.report import ExportReport, model_size
+from keras_uncertainty.export.source import exportable_model, with_named_outputs, write_description
 from keras_uncertainty.export.tracing import Graph, holder, op_names, trace
 from keras_uncertainty.inference import Detector
 from keras_uncertainty.inference.tflite_runner import TFLITE_FILE
+from keras_uncertainty.model_folder import writing_model
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +40,9 @@ def export_tflite(
     out = Path(out)
     if quantize is not None:
         check_choice("quantisation", quantize, ("int8", "float16"))
-    model = exportable_model(detector)
-    check_destination(out, "TFLite export", TFLITE_FILE, overwrite)
+    model = with_named_outputs(exportable_model(detector), detector)
     log.info("Exporting %s, and checking the export against Keras.", detector.manifest.model)
-    with tf.device("CPU"), staged(out, overwrite=overwrite) as draft:
+    with tf.device("CPU"), writing_model(out, overwrite, "tflite") as draft:
         parity = Parity(model, detector.vocabulary)
         write_description(detector, "tflite", draft, quantize)
         graph = _trace(fold(model, convolution=fold_convolution))
@@ -54,7 +53,7 @@ def export_tflite(
             (draft / TFLITE_FILE).unlink()
             (draft / TFLITE_FILE).write_bytes(_convert(graph, quantize))
             difference, ties = parity.check_quantized(Detector.load(draft)), 0
-    return ExportReport(path=out, size=folder_size(out), difference=difference, near_ties=ties)
+    return ExportReport(path=out, size=model_size(out), difference=difference, near_ties=ties)
 
 
 def _trace(network: keras.Model) -> Graph:

@@ -1,5 +1,6 @@
 """Runs a model that is not a neural network."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,10 @@ class BaselineRunner(Runner):
         self._baseline = load_baseline(manifest, folder)
         self._tokenizer = tokenizer
 
-    def run(self, texts: list[str], *, explain: bool) -> Results:
+    def run(self, texts: list[str], *, explain: bool, kinds: Sequence[str] = ()) -> Results:
         sentences = list(map(self._tokenizer.split, texts))
-        kept = [words[:MAX_TOKENS] for words in sentences]
+        probabilities = self._baseline.predict_proba([words[:MAX_TOKENS] for words in sentences])
         return Results(
-            np.asarray(self._baseline.predict_proba(kept) if kept else [], np.float32),
+            {"probability": np.asarray(probabilities, np.float32)},
             np.array([len(words) > MAX_TOKENS for words in sentences], bool),
-            {},
         )

@@ -6,28 +6,45 @@ import keras
 import numpy as np
 
 from keras_uncertainty.errors import KuzError, import_extra
+from keras_uncertainty.inference.declared import named_outputs
 from keras_uncertainty.inference.runner import IdRunner
-from keras_uncertainty.layers.core import AttentionCore
-from keras_uncertainty.layers.cue_verdict import CueVerdict
-from keras_uncertainty.manifest import KERAS_FILE, damaged
+from keras_uncertainty.manifest import KERAS_FILE, Manifest, damaged
 from keras_uncertainty.text import Vocabulary
+
+#: Under XLA a batch is padded to at least this, as a small one takes less time than compiling it.
+_LEAST_WIDTH, _LEAST_TOKENS = 32, 1024
 
 
 class KerasRunner(IdRunner):
-    def __init__(self, model: keras.Model, vocabulary: Vocabulary) -> None:
-        super().__init__(vocabulary)
+    def __init__(self, model: keras.Model, manifest: Manifest, vocabulary: Vocabulary) -> None:
+        super().__init__(manifest, vocabulary)
         self._network = model
-        self._model = named_outputs(model)
+        everything = named_outputs(model)
+        by_sentence = {
+            name: tensor
+            for name, tensor in everything.output.items()
+            if name in manifest.outputs and manifest.outputs[name].level == "sentence"
+        }
+        #: By whether the token-level outputs are wanted, of which the scopes take time.
+        self._models = {True: everything, False: keras.Model(everything.input, by_sentence)}
+        for part in self._models.values():
+            part.jit_compile = model.jit_compile
 
     @property
     def keras_model(self) -> keras.Model:
         return self._network
 
-    def run_ids(self, ids: np.ndarray) -> dict[str, np.ndarray]:
-        rows = len(ids)
-        if keras.backend.backend() == "jax":  # It compiles each new shape, so keep to a few.
-            ids = np.pad(ids, [(0, (1 << (size - 1).bit_length()) - size) for size in ids.shape])
-        return {name: output[:rows] for name, output in self._model.predict_on_batch(ids).items()}
+    def run_ids(self, ids: np.ndarray, explain: bool) -> dict[str, np.ndarray]:
+        model, rows = self._models[explain], len(ids)
+        if model.jit_compile:  # XLA compiles each new shape, so keep to a few.
+            width = max(_power_of_two(ids.shape[1]), _LEAST_WIDTH)
+            height = max(_power_of_two(rows), _LEAST_TOKENS // width)
+            ids = np.pad(ids, [(0, height - rows), (0, width - ids.shape[1])])
+        return {name: output[:rows] for name, output in model.predict_on_batch(ids).items()}
+
+
+def _power_of_two(size: int) -> int:
+    return 1 << (size - 1).bit_length()
 
 
 def load_keras_model(folder: Path) -> keras.Model:
@@ -44,51 +61,3 @@ def load_keras_model(folder: Path) -> keras.Model:
                 "keras.saving.register_keras_serializable, and import its module first."
             ) from error
         raise damaged(path, error) from error
-
-
-def named_outputs(model: keras.Model) -> keras.Model:
-    """Return a model that shares the weights of `model`, and whose outputs are a dict.
-
-    It holds `"probability"`, `(batch,)`, and `"attention"`, `(batch, time)`, where a layer named
-    "attention" returns its weights. Several heads are averaged. A `CueVerdict` adds
-    `"cue_probability"` and `"cue_start"`, shaped like the attention.
-    """
-    if isinstance(model, keras.Function):
-        ids, probability = model.input, model.output
-    else:
-        ids = keras.Input((None,), dtype="int32")
-        probability = model(ids)
-    shapes = [
-        [tensor.shape[1:] for tensor in keras.tree.flatten(end)] for end in (ids, probability)
-    ]
-    if shapes != [[(None,)], [(1,)]]:
-        raise KuzError(
-            f"{model.name} maps the shapes {shapes[0]} to {shapes[1]}, batch aside. Give a model "
-            "from word ids of any length, (None,), to one probability, (1,)."
-        )
-    [ids], [probability] = keras.tree.flatten(ids), keras.tree.flatten(probability)
-    # Keras's automatic names could clash with those of a model that another process saved.
-    flatten = keras.layers.Reshape((), dtype="float32", name="named_probability")
-    outputs = {"probability": flatten(probability)}
-    if (weights := _attention_weights(model)) is not None:
-        mean = keras.layers.GlobalAveragePooling1D if weights.ndim == 3 else keras.layers.Identity
-        outputs["attention"] = mean(dtype="float32", name="named_attention")(weights)
-    if verdict := cue_verdict(model):
-        for name, tags in zip(("cue_probability", "cue_start"), verdict.output[1:], strict=True):
-            outputs[name] = keras.layers.Identity(dtype="float32", name=f"named_{name}")(tags)
-    return keras.Model(ids, outputs, name=model.name)
-
-
-def cue_verdict(model: keras.Model) -> CueVerdict | None:
-    """Return the layer through which a functional model finds cues, if it has one."""
-    found = model.layers if isinstance(model, keras.Function) else []
-    return next((layer for layer in found if isinstance(layer, CueVerdict)), None)
-
-
-def _attention_weights(model: keras.Model) -> keras.KerasTensor | None:
-    if isinstance(model, keras.Function):
-        for layer in model.layers:
-            if isinstance(layer, AttentionCore) and layer.name == "attention":
-                _weighted, *weights = keras.tree.flatten(layer.output)
-                return weights[0] if weights else None
-    return None

@@ -57,6 +57,7 @@ def load_folder(folder: Path) -> tuple[Runner, Manifest, Vocabulary]:
     if not _holds_model(folder) and (versions := _versions(folder)):
         folder = max(versions, key=lambda version: int(version.name))
     manifest = Manifest.load(folder)
+    manifest.check_files(folder)
     vocabulary = manifest.load_vocabulary(folder)
     try:
         return _runner(folder, manifest, vocabulary), manifest, vocabulary
@@ -71,15 +72,15 @@ def _runner(folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> Runner:
     if manifest.format == "keras":
         from keras_uncertainty.inference.keras_runner import KerasRunner, load_keras_model
 
-        return KerasRunner(load_keras_model(folder), vocabulary)
+        return KerasRunner(load_keras_model(folder), manifest, vocabulary)
     if manifest.format == "savedmodel":
         from keras_uncertainty.inference.savedmodel_runner import SavedModelRunner
 
-        return SavedModelRunner(folder)
+        return SavedModelRunner(folder, manifest)
     if manifest.format == "tflite":
         from keras_uncertainty.inference.tflite_runner import TFLiteRunner
 
-        return TFLiteRunner(folder, vocabulary)
+        return TFLiteRunner(folder, manifest, vocabulary)
     if manifest.format == "numpy":
         from keras_uncertainty.inference.numpy_runner import NumpyRunner
 

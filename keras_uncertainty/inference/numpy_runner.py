@@ -1,131 +1,105 @@
-"""Runs a cue tagger in NumPy alone, which starts at once and computes no padding.
+"""Runs a cue tagger in NumPy alone, which starts at once and computes no padding."""
 
-The sentences lie end to end in one row, with gaps of id 0 that no convolution reaches across.
-"""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from keras_uncertainty.inference.decoding import sigmoid
+from keras_uncertainty.inference.numpy_network import NumpyNetwork
+from keras_uncertainty.inference.numpy_scopes import find_scopes
 from keras_uncertainty.inference.runner import Results, Runner
 from keras_uncertainty.inference.tagger_arrays import TaggerArrays
 from keras_uncertainty.manifest import VOCABULARY_FILE, Manifest, damaged
+from keras_uncertainty.tagger_weights import NO_CUE
 from keras_uncertainty.text import MAX_TOKENS, Vocabulary
 from keras_uncertainty.text.bulk import BulkEncoder
 
-#: The states of this many tokens stay in the processor's cache.
-_ROW_TOKENS = 2048
-_ENCODED_TOGETHER = 512
-_NO_CUE = np.float32(-1e4)
-
-
-@dataclass(frozen=True)
-class _Ragged:
-    """Each sentence's part of one long array."""
-
-    values: np.ndarray
-    bounds: list[int]
-
-    def __getitem__(self, index: int) -> np.ndarray:
-        return self.values[self.bounds[index] : self.bounds[index + 1]]
+_Named = dict[str, np.ndarray]
 
 
 class NumpyRunner(Runner):
     def __init__(self, folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> None:
-        self._arrays = TaggerArrays.load(folder)
+        self._arrays = arrays = TaggerArrays.load(folder, manifest)
         self._manifest, self._encode = manifest, BulkEncoder(vocabulary)
-        if len(vocabulary) != len(self._arrays.words):
+        if len(vocabulary) != len(arrays.cues.words):
             raise damaged(folder / VOCABULARY_FILE, IndexError())
-        self._gap = max(self._arrays.dilations)
-        self._fused = list(map(_fuse, self._arrays.kernels[:-1], self._arrays.biases))
+        self._cues = NumpyNetwork(arrays.cues)
+        self._scopes = arrays.scopes and NumpyNetwork(arrays.scopes)
 
     @cached_property
     def keras_model(self) -> Any:
-        return self._arrays.to_keras(
-            self._manifest.model, self._manifest.settings.get("dropout", 0)
-        )
+        from keras_uncertainty.inference.tagger_conversion import to_keras
 
-    def run(self, texts: list[str], *, explain: bool) -> Results:
-        if not texts:
-            return Results(np.zeros(0, np.float32), np.zeros(0, bool), {})
-        parts = []
-        for ids, lengths in self._rows(texts):
-            probability, *tags = self._score(ids, np.minimum(lengths, MAX_TOKENS))
-            parts.append([lengths, probability, *map(_sigmoid, tags if explain else ())])
-        lengths, probability, *tags = map(np.concatenate, zip(*parts, strict=True))
-        bounds = [0, *(np.minimum(lengths, MAX_TOKENS) + self._gap).cumsum().tolist()]
-        pairs = zip(("cue_probability", "cue_start"), tags, strict=False)
-        tokens = {name: _Ragged(values, bounds) for name, values in pairs}
-        return Results(probability, lengths > MAX_TOKENS, tokens)
+        manifest = self._manifest
+        dropout = manifest.settings.get("dropout", 0)
+        return to_keras(self._arrays, manifest.model, manifest.all_kinds, dropout)
 
-    def _rows(self, texts: list[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield each row's ids, with a gap after each sentence, and its sentences' full lengths."""
-        for start in range(0, len(texts), _ENCODED_TOGETHER):
-            ids, lengths = self._encode(texts[start : start + _ENCODED_TOGETHER])
-            bounds = np.cumsum([0, *(np.minimum(lengths, MAX_TOKENS) + self._gap).tolist()])
+    def run(self, texts: list[str], *, explain: bool, kinds: Sequence[str] = ()) -> Results:
+        ids, lengths = self._encode(texts)
+        truncated = lengths > MAX_TOKENS
+        if truncated.any():
             places = np.arange(len(ids)) - np.repeat(lengths.cumsum() - lengths, lengths)
-            scored = places < MAX_TOKENS
-            spaced = np.zeros(bounds[-1], np.intp)
-            spaced[(places + np.repeat(bounds[:-1], lengths))[scored]] = ids[scored]
-            _, firsts = np.unique(bounds[:-1] // _ROW_TOKENS, return_index=True)
-            for first, last in pairwise([*firsts.tolist(), len(lengths)]):
-                yield spaced[bounds[first] : bounds[last]], lengths[first:last]
+            ids, lengths = ids[places < MAX_TOKENS], np.minimum(lengths, MAX_TOKENS)
+        bounds = np.concatenate([[0], lengths.cumsum()])
+        if self._manifest.all_kinds:
+            sentences, tokens = self._by_kind(ids, bounds, explain, kinds)
+        else:
+            sentences, tokens = self._by_domain(ids, bounds)
+        if not explain:
+            return Results(sentences, truncated)
+        scopes = partial(find_scopes, self._scopes, ids, bounds) if self._scopes else None
+        return Results(sentences, truncated, tokens, bounds, scopes)
 
-    def _score(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Return what `CueVerdict` does, but with logits for the tokens."""
-        spans = lengths + self._gap
-        firsts, gaps = spans.cumsum() - spans, np.flatnonzero(ids == 0)
-        scores = self._tag(ids, gaps)
-        inside, start, domain = scores.reshape(3, -1, len(ids))
+    def _by_kind(
+        self, ids: np.ndarray, bounds: np.ndarray, explain: bool, kinds: Sequence[str]
+    ) -> tuple[_Named, _Named]:
+        """Return the sentence-level and the token-level outputs of `KindVerdict`."""
+        scored: np.ndarray | slice = slice(None)
+        if (candidates := self._arrays.candidates) is None:
+            scores, scored_bounds = self._cues.score(ids, np.diff(bounds)).mean(axis=0), bounds
+        else:
+            needed = np.array([explain or kind in kinds for kind in self._manifest.all_kinds])
+            scored = np.flatnonzero((candidates @ needed).take(ids))
+            scores = self._cues.score_some(ids, bounds, scored).mean(axis=0)
+            scores[~np.tile(candidates[ids[scored]].T, (2, 1))] = NO_CUE
+            scored_bounds = np.searchsorted(scored, bounds)
+        inside, start = np.split(scores, 2)
+        sentences, tokens = {"kind_logit": _log_sum_exp(inside, scored_bounds).T}, {}
+        for name, logits in {"kind_probability": inside, "kind_start": start}.items():
+            if explain:
+                tags = np.zeros((len(logits), len(ids)), np.float32)
+                tags[:, scored] = sigmoid(logits)
+                tokens[name] = tags.T
+        return sentences, tokens
 
-        gate = np.add.reduceat(domain, firsts, axis=1) / np.maximum(lengths, 1, dtype=np.float32)
+    def _by_domain(self, ids: np.ndarray, bounds: np.ndarray) -> tuple[_Named, _Named]:
+        """Return the sentence-level and the token-level outputs of `CueVerdict`."""
+        assert self._arrays.calibration is not None
+        lengths = np.diff(bounds)
+        inside, start, domain = np.split(self._cues.score(ids, lengths).mean(axis=0), 3)
+        gate = _sums(domain, bounds) / np.maximum(lengths, 1, dtype=np.float32)
         gate = np.exp(gate - gate.max(axis=0))
-        gate = np.repeat(gate / gate.sum(axis=0), spans, axis=1)
+        gate = np.repeat(gate / gate.sum(axis=0), lengths, axis=1)
         inside, start = (inside * gate).sum(axis=0), (start * gate).sum(axis=0)
-        inside[gaps] = start[gaps] = _NO_CUE
-
-        top = np.maximum.reduceat(inside, firsts)
-        evidence = top + np.log(np.add.reduceat(np.exp(inside - np.repeat(top, spans)), firsts))
         scale, offset = self._arrays.calibration
-        return _sigmoid(scale * evidence + offset), inside, start
-
-    def _tag(self, ids: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """Return the members' mean of what `CueTagger` gives, `(3 * domains, tokens)`."""
-        arrays, tokens = self._arrays, len(ids)
-        members, units, _ = arrays.kernels[-1].shape
-        # Each column is a token: its left neighbour, itself, its right one, 1, and 1 in a gap.
-        window = np.empty((members, 3 * units + 2, tokens), np.float32)
-        window[:, -2], window[:, -1] = 1, ids == 0
-        x = window[:, units : 2 * units]
-        x[...] = arrays.words.take(ids, axis=0).T.reshape(x.shape)
-        x[..., gaps] = 0
-        # Every row of `x` ends in a gap, so all can shift as one.
-        flat, size = window.reshape(members, -1), units * tokens
-        for r, kernel in zip(arrays.dilations, self._fused, strict=True):
-            flat[:, :r], flat[:, r:size] = 0, flat[:, size : 2 * size - r]
-            flat[:, 2 * size : 3 * size - r] = flat[:, size + r : 2 * size]
-            flat[:, 3 * size - r : 3 * size] = 0
-            np.maximum(x, kernel @ window, out=x)
-        scores = (arrays.kernels[-1].mT @ x + arrays.biases[-1].mT).mean(axis=0)
-        scores[:, gaps] = 0
-        return scores
+        probability = sigmoid(scale * _log_sum_exp(inside[None], bounds)[0] + offset)
+        tokens = {"cue_probability": sigmoid(inside), "cue_start": sigmoid(start)}
+        return {"probability": probability}, tokens
 
 
-def _fuse(kernel: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """Return the matrix that maps a window to x + W·window + b, and in a gap to far below 0.
-
-    The larger of that and x is the layer's output, x + relu(W·window + b), which stays 0 in a gap.
-    """
-    units = bias.shape[-1]
-    residual = np.eye(3 * units, units, -units, np.float32)
-    return np.concatenate([kernel + residual, bias, np.full_like(bias, -1e30)], axis=1).mT.copy()
+def _sums(values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Return `(rows, sentences)`: the sum of each sentence's part of `(rows, tokens)`."""
+    sums = np.zeros((len(values), len(bounds) - 1), values.dtype)
+    filled = np.flatnonzero(np.diff(bounds))
+    sums[:, filled] = np.add.reduceat(values, bounds[filled], axis=1)
+    return sums
 
 
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-logits))
+def _log_sum_exp(logits: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    # Double precision holds the exponential of any logit that a network gives.
+    with np.errstate(divide="ignore"):
+        totals = np.log(_sums(np.exp(logits.clip(max=700), dtype=float), bounds))
+    return totals.clip(min=NO_CUE).astype(np.float32)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from keras_uncertainty.spans import Cue
+from keras_uncertainty.documents.sentence import Sentence
+from keras_uncertainty.spans import Cue, Span
 from keras_uncertainty.text import Token
 
 
@@ -35,18 +36,40 @@ class ProsePrediction(Prediction):
     Attributes:
         source: The document's name, if it was given one.
         start: With `end`, the sentence's `[start, end)` code points.
+        page: In a PDF, the page on which it starts, from 1.
+        section: The heading that it stands under, in a format that has headings.
     """
 
     source: str | None
     start: int
     end: int
+    page: int | None = None
+    section: str | None = None
+
+    @classmethod
+    def of(cls, found: Prediction, sentence: Sentence, source: str | None) -> Self:
+        """Return the prediction for a sentence of a document."""
+
+        def placed(cue: Cue) -> Cue:
+            scope = cue.scope
+            scope = scope and Span(scope.text, *sentence.locate(scope.start, scope.end))
+            start, end = sentence.locate(cue.start, cue.end)
+            return Cue(cue.text, start, end, cue.kind, cue.probability, scope)
+
+        cues, others = (c and tuple(map(placed, c)) for c in (found.cues, found.other_cues))
+        return cls(
+            *(found.text, found.probability, found.label, found.truncated, cues, others),
+            source=source,
+            start=sentence.start,
+            end=sentence.end,
+            page=sentence.page,
+            section=sentence.section,
+        )
 
     @classmethod
     def at(cls, found: Prediction, source: str | None, start: int) -> Self:
-        """Return the prediction for a sentence that begins at `start`."""
-        cues = found.cues and tuple(Cue(c.text, start + c.start, start + c.end) for c in found.cues)
-        verdict = found.text, found.probability, found.label, found.truncated, cues
-        return cls(*verdict, source=source, start=start, end=start + len(found.text))
+        """Return the prediction for a sentence of plain text that begins at `start`."""
+        return cls.of(found, Sentence(found.text, start, start + len(found.text)), source)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +80,7 @@ class Explanation:
         prediction: The verdict.
         tokens: The tokens that were scored, with their offsets.
         attention: The weight of each token, or `None` where the model has no attention.
-        cue_probability: Each token's probability of being in a cue, or `None` likewise.
+        cue_probability: Each token's probability of being in a cue that counts, or `None` likewise.
     """
 
     prediction: Prediction

@@ -6,11 +6,12 @@ import numpy as np
 import tensorflow as tf
 
 from keras_uncertainty.inference.runner import TextRunner
-from keras_uncertainty.manifest import damaged
+from keras_uncertainty.manifest import Manifest, damaged
 
 
 class SavedModelRunner(TextRunner):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.manifest = manifest
         try:
             self._model = tf.saved_model.load(str(folder))
         except Exception as error:  # TensorFlow and protobuf raise errors with no common base.

@@ -7,15 +7,15 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from keras_uncertainty.inference.runner import IdRunner
-from keras_uncertainty.manifest import damaged
+from keras_uncertainty.manifest import Manifest, damaged
 from keras_uncertainty.text import Vocabulary
 
 TFLITE_FILE = "model.tflite"
 
 
 class TFLiteRunner(IdRunner):
-    def __init__(self, folder: Path, vocabulary: Vocabulary) -> None:
-        super().__init__(vocabulary)
+    def __init__(self, folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> None:
+        super().__init__(manifest, vocabulary)
         path = folder / TFLITE_FILE
         try:
             self._signature = Interpreter(str(path)).get_signature_runner()
@@ -25,7 +25,7 @@ class TFLiteRunner(IdRunner):
         self._one_at_a_time = batch == 1
         self._lock = threading.Lock()  # An interpreter has one set of buffers.
 
-    def run_ids(self, ids: np.ndarray) -> dict[str, np.ndarray]:
+    def run_ids(self, ids: np.ndarray, explain: bool) -> dict[str, np.ndarray]:
         with self._lock:
             if not self._one_at_a_time:
                 return self._signature(ids=ids)

@@ -1,0 +1,112 @@
+"""What a Keras model gives besides its probability."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_uncertainty.errors import KuzError
+from keras_uncertainty.layers import CueVerdict, KindVerdict, NamedOutputs, ScopePointer
+from keras_uncertainty.layers.core import AttentionCore
+from keras_uncertainty.outputs import Output
+
+#: Declared tensors from which losses and other outputs are made, and which are not given out.
+_INNER = ("cue_scores", "domain_scores", "scope_features", "token_mask")
+
+
+def declared_tensors(model: keras.Model) -> dict[str, keras.KerasTensor]:
+    """Return the tensors that a functional model names in a final `NamedOutputs` layer.
+
+    A model without that layer has `attention` if a layer of that name returns its weights, and the
+    tensors around its `CueVerdict` if it has one. Every model of format 1 is of that sort.
+    """
+    if not isinstance(model, keras.Function):
+        return {}
+    if isinstance(last := model.operations[-1], NamedOutputs):
+        return dict(zip(last.names, keras.tree.flatten(last.input), strict=True))
+    named = {}
+    for layer in model.layers:
+        if isinstance(layer, AttentionCore) and layer.name == "attention":
+            _weighted, *weights = keras.tree.flatten(layer.output)
+            named |= {"attention": weights[0]} if weights else {}
+        elif isinstance(layer, CueVerdict):
+            named["domain_scores"], *_mask = keras.tree.flatten(layer.input)
+            _, named["cue_probability"], named["cue_start"] = layer.output
+    return named
+
+
+def declared_kinds(model: keras.Model) -> tuple[str, ...]:
+    """Return the kinds of cue that a model tags."""
+    last = model.operations[-1] if isinstance(model, keras.Function) else None
+    return last.kinds if isinstance(last, NamedOutputs) else ()
+
+
+def named_outputs(model: keras.Model) -> keras.Model:
+    """Return a model that shares the weights of `model`, and whose outputs are a dict.
+
+    It holds `probability`, `(batch,)`, and what the model declares. Several heads of `attention`
+    are averaged. Scope features become `scope_first` and `scope_last`, `(batch, time)`: the tokens
+    at which the scope of a cue at each token starts and ends.
+    """
+    if isinstance(model, keras.Function):
+        ids, probability = model.input, model.output
+    else:
+        ids = keras.Input((None,), dtype="int32")
+        probability = model(ids)
+    shapes = [
+        [tensor.shape[1:] for tensor in keras.tree.flatten(end)] for end in (ids, probability)
+    ]
+    if shapes != [[(None,)], [(1,)]]:
+        raise KuzError(
+            f"{model.name} maps the shapes {shapes[0]} to {shapes[1]}, batch aside. Give a model "
+            "from word ids of any length, (None,), to one probability, (1,)."
+        )
+    [ids], [probability] = keras.tree.flatten(ids), keras.tree.flatten(probability)
+    declared = declared_tensors(model)
+    # Keras's automatic names could clash with those of a model that another process saved.
+    flatten = keras.layers.Reshape((), dtype="float32", name="named_probability")
+    outputs = {"probability": flatten(declared.pop("probability", probability))}
+    for name, tensor in declared.items():
+        if name not in _INNER:
+            has_heads = name == "attention" and tensor.ndim == 3
+            layer = keras.layers.GlobalAveragePooling1D if has_heads else keras.layers.Identity
+            outputs[name] = layer(dtype="float32", name=f"named_{name}")(tensor)
+    if "scope_features" in declared:
+        pointer = ScopePointer(dtype="float32", name="named_scopes")
+        edges = pointer(declared["scope_features"], mask=declared.get("token_mask"))
+        for name, logits in zip(("scope_first", "scope_last"), edges, strict=True):
+            outputs[name] = keras.layers.Lambda(_best, name=f"named_{name}")(logits)
+    return keras.Model(ids, outputs, name=model.name)
+
+
+def _best(logits: Any) -> Any:
+    _, best = ops.top_k(logits, 1)  # Keras's `argmax` uses an op that TFLite lacks.
+    return ops.cast(ops.squeeze(best, -1), "int32")
+
+
+def describe_model(model: keras.Model) -> dict[str, Any]:
+    """Return the fields of a manifest that follow from a Keras model."""
+    kinds, outputs = declared_kinds(model), {}
+    for name, tensor in named_outputs(model).output.items():
+        level = "token" if tensor.shape[1:2] == (None,) else "sentence"
+        outputs[name] = Output(level, kinds if name.startswith("kind_") else ())
+    fields: dict[str, Any] = {"outputs": outputs, "finds_cues": "cue_probability" in outputs}
+    if verdict := _kind_verdict(model):
+        counted, calibration = verdict.get_weights()
+        fields["kinds"] = tuple(kind for kind, n in zip(kinds, counted, strict=True) if n)
+        fields["calibration"] = tuple(calibration.tolist())
+    return fields
+
+
+def set_verdict(model: keras.Model, kinds: Sequence[str], calibration: Sequence[float]) -> None:
+    """Make the probability of a model that tags kinds count these, with this calibration."""
+    if verdict := _kind_verdict(model):
+        counted = [kind in kinds for kind in declared_kinds(model)]
+        verdict.set_weights([np.array(values, np.float32) for values in (counted, calibration)])
+
+
+def _kind_verdict(model: keras.Model) -> KindVerdict | None:
+    layers = model.layers if declared_kinds(model) else []
+    return next((layer for layer in layers if isinstance(layer, KindVerdict)), None)

@@ -17,11 +17,9 @@ from keras_uncertainty.inference.loading import PRESETS
 @click.option("--work", type=Path, default="runs/presets", help="Where the runs are kept.")
 def main(names: tuple[str, ...], work: Path) -> None:
     from keras_uncertainty.zoo.presets.building import build_presets, run_of
-    from keras_uncertainty.zoo.presets.teachers import courses
 
-    taught = courses(work)
     for run in dict.fromkeys(map(run_of, names)):
-        for built in build_presets(run, taught, work / "0"):
+        for built in build_presets(run, work):
             shutil.copytree(built, Path(__file__).with_name(built.name), dirs_exist_ok=True)
 
 

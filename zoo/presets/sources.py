@@ -1,69 +1,89 @@
-"""What the presets learn from: labelled corpora, and unlabelled text for the teachers to label."""
+"""What the presets learn from: labelled corpora, and unlabelled text for the teacher to label."""
 
 import bz2
+import json
 import re
+import zlib
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
-from keras_uncertainty.data import Corpus, Example, load_corpus
-from keras_uncertainty.data.files import fetch
-from keras_uncertainty.data.treebank import read_sentences
+from keras_uncertainty.data import Annotation, Corpus, Example, load_corpus
+from keras_uncertainty.data.files import corpus_folder
+from keras_uncertainty.data.joining import sentence_key
+from keras_uncertainty.errors import KuzError
 from keras_uncertainty.prose import split_sentences
+from keras_uncertainty.spans import WEASEL
+from keras_uncertainty.zoo.presets import model_labels
 
-_HERE = Path(__file__).parent
+#: The corpora that people labelled. The first says which kinds count.
+CORPORA = ("szeged", "bio", "bioscope", "wiki")
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 #: Articles there that have versions of sentences from wiki's test split.
 _NEAR_TEST = ("Alaska", "Arthur Schopenhauer")
 
 
-def hedges_corpus() -> Corpus:
-    """Return bio, and model-written text of many kinds."""
-    bio = load_corpus("bio")
-    return _joined(
-        "hedges",
-        (bio, 1),
-        (replace(bio, examples=list(filter(in_article, bio.examples))), 1),
-        (load_corpus("starter"), 2),
-        (load_corpus(_HERE / "news_and_reviews.jsonl"), 3),
-        (load_corpus(_HERE / "papers.jsonl"), 3),
-    )
-
-
-def wiki_corpus() -> Corpus:
-    """Return wiki, and a few model-written plain hedges, as its annotators pass over most "may"."""
-    return _joined(
-        "wiki", (load_corpus("wiki"), 1), (load_corpus(_HERE / "encyclopaedia.jsonl"), 4)
-    )
-
-
-def _joined(name: str, *parts: tuple[Corpus, int]) -> Corpus:
-    """Return one corpus of the parts, each repeated so many times."""
-    examples = [
-        replace(example, doc=f"{corpus.name}/{example.doc}")
-        for corpus, repeats in parts
-        for example in list(corpus.examples) * repeats
+def labelled_corpus() -> Corpus:
+    """Return the people's corpora and the model-labelled sentences, as one."""
+    wiki = (example.text for example in load_corpus("wiki").examples)
+    by_model = [
+        *model_labels.labelled_everyday_text(everyday_text()),
+        *model_labels.written_sentences(),
+        *model_labels.weasel_scopes(wiki),
+        *_plain_hedges(),
     ]
-    checksums = {file: sha for corpus, _ in parts for file, sha in corpus.checksums.items()}
-    return Corpus(examples, name, checksums=checksums)
+    corpus = load_corpus([*CORPORA, Corpus(by_model, "model-labelled")])
+    return replace(corpus, examples=list(map(_weighted, corpus.examples)))
 
 
-def in_article(example: Example) -> bool:
-    """Return whether it is from one of bio's nine full articles, which its test split is like."""
-    return "fullarticles" in str(example.doc)
+def _plain_hedges() -> list[Example]:
+    """Return sentences such as "The name may be Celtic", as wiki's annotators pass over most."""
+    examples = []
+    for example in load_corpus(model_labels.LABELS / "encyclopaedia.jsonl").examples:
+        cues = tuple(replace(cue, kind=WEASEL) for cue in example.layers[0].cues or ())
+        layer = Annotation((WEASEL,), example.label, cues, model_labelled=True)
+        examples.append(replace(Example.annotated(example.text, layer), repeats=4))
+    return examples
 
 
-def encyclopaedic_prose() -> list[str]:
-    """Return Wikipedia's text, and more plain hedges: with only a few, `fast` memorises them."""
-    return [*_wikipedia(), *_lines("encyclopaedia.txt") * 3]
+def _weighted(example: Example) -> Example:
+    """Show twice what is scarce: full articles, which bio is tested on, and the written genres."""
+    is_scarce = re.match(r"PMC|1471-|written/", example.doc or "")
+    return replace(example, repeats=2) if is_scarce else example
 
 
-def other_prose() -> list[str]:
-    """Return text that is not from an encyclopaedia. The gate needs news most, so that repeats."""
-    return [*_news() * 4, *_reviews(), *_lines("papers.txt") * 3]
+def unlabelled_text() -> list[str]:
+    """Return everyday text, speeches and Wikipedia, without any corpus's test sentences."""
+    speeches = _sentences(text for _, text in _records("speeches.jsonl"))
+    texts = [*everyday_text(), *speeches[::3], *_wikipedia()]
+    tests = (load_corpus(name, "test").examples for name in CORPORA)
+    test_keys = {sentence_key(example.text) for examples in tests for example in examples}
+    usable = (text for text in texts if 15 < len(text) < 400)
+    return list(dict.fromkeys(text for text in usable if sentence_key(text) not in test_keys))
 
 
-def _lines(name: str) -> list[str]:
-    return (_HERE / name).read_text("utf-8").splitlines()
+def everyday_text(held_out: bool = False) -> list[str]:
+    """Return the sentences of MASC and the English Web Treebank.
+
+    The Wall Street Journal's are left out, as FactBank, on which the presets are scored, has some
+    of the same articles.
+
+    Args:
+        held_out: Return the twentieth of the documents that is kept for reading the output.
+    """
+    return [
+        text
+        for name in ("masc.jsonl", "ewt.jsonl")
+        for doc, text in _records(name)
+        if "wsj_" not in doc and (zlib.crc32(doc.encode()) % 20 == 0) == held_out
+    ]
+
+
+def _records(name: str) -> list[tuple[str, str]]:
+    path = corpus_folder("unlabelled") / name
+    if not path.is_file():
+        raise KuzError(f"The presets need {path}. docs/presets.md says what it holds.")
+    with path.open(encoding="utf-8") as lines:
+        return [(record["doc"], record["text"]) for record in map(json.loads, lines)]
 
 
 def _wikipedia() -> list[str]:
@@ -75,23 +95,8 @@ def _wikipedia() -> list[str]:
         pages = extract_pages(dump, ("0",))
         articles = [filter_wiki(markup) for title, markup, _ in pages if title not in _NEAR_TEST]
     lines = (re.sub("''+", "", line).strip() for text in articles for line in text.splitlines())
-    return _sentences([line for line in lines if re.fullmatch(r"[^\W\d_][^|]*\.", line)])
+    return _sentences(line for line in lines if re.fullmatch(r"[^\W\d_][^|]*\.", line))
 
 
-def _news() -> list[str]:
-    """Return the Lee corpus, which comes with gensim."""
-    from gensim.test.utils import datapath
-
-    return _sentences(Path(datapath("lee_background.cor")).read_text("utf-8").splitlines())
-
-
-def _reviews() -> list[str]:
-    """Return SST-2's training sentences, with "do n't" and slashes as people write them."""
-    reviews = read_sentences(fetch("sst2", "stsa.binary.train"))
-    return [example.text.replace(" n't", "n't").replace("\\/", "/") for example in reviews]
-
-
-def _sentences(paragraphs: list[str]) -> list[str]:
-    """Return the sentences, less the very short and long ones, which are mostly split wrongly."""
-    found = (sentence for text in paragraphs for _, sentence in split_sentences([text]))
-    return [sentence for sentence in found if 30 < len(sentence) < 400]
+def _sentences(paragraphs: Iterable[str]) -> list[str]:
+    return [sentence for text in paragraphs for _, sentence in split_sentences([text])]

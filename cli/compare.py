@@ -1,15 +1,23 @@
 """`kuz compare`."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
 from keras_uncertainty import evaluation
 from keras_uncertainty.cli.evaluate import load_for
-from keras_uncertainty.cli.options import json_option, seed_option, test_data_option
+from keras_uncertainty.cli.options import (
+    json_option,
+    kinds_option,
+    rules_option,
+    seed_option,
+    test_data_option,
+)
 from keras_uncertainty.cli.printing import percent, print_json, print_table
 from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import ReadOptions, load_corpus
+from keras_uncertainty.evaluation.report import labels_for
 
 
 @click.command()
@@ -20,6 +28,8 @@ from keras_uncertainty.data import ReadOptions, load_corpus
     "--metric", type=click.Choice(["f1", "accuracy"]), help="By default, the corpus's own."
 )
 @click.option("--rounds", type=click.IntRange(1, 1_000_000), default=10_000, metavar="N")
+@kinds_option
+@rules_option
 @seed_option
 @read_options
 @json_option
@@ -29,6 +39,8 @@ def compare(
     data: str,
     metric: str | None,
     rounds: int,
+    kinds: tuple[str, ...] | None,
+    rules: Path | None,
     seed: int,
     options: ReadOptions,
     as_json: bool,
@@ -39,9 +51,11 @@ def compare(
         raise click.UsageError(f"Give two models, not {len(models)}.")
     corpus = load_corpus(data, "test", options)
     texts = [example.text for example in corpus.examples]
+    detectors = [load_for(model, corpus, kinds, rules) for model in models]
+    own_labels = [example.label for example in corpus.examples]
     result = evaluation.compare(
-        [example.label for example in corpus.examples],
-        *([p.label for p in load_for(model, corpus).predict(texts)] for model in models),
+        labels_for(detectors[0], corpus.examples) if kinds else own_labels,
+        *([p.label for p in detector.predict(texts)] for detector in detectors),
         metric=metric or corpus.metric,
         rounds=rounds,
         seed=seed,

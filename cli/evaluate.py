@@ -1,6 +1,7 @@
 """`kuz evaluate`."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from keras_uncertainty.cli.options import (
     FRACTION,
     default_model_option,
     json_option,
+    kinds_option,
+    rules_option,
     test_data_option,
     threshold_option,
 )
@@ -20,16 +23,20 @@ from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 from keras_uncertainty.data.corpora import CORPORA
 from keras_uncertainty.evaluation.curves import Curve
-from keras_uncertainty.evaluation.report import check_labels
+from keras_uncertainty.evaluation.report import check_labels, count_kinds_of, labels_for
 from keras_uncertainty.explain.image import IMAGE_SUFFIXES
 from keras_uncertainty.text import MAX_TOKENS
 
 log = logging.getLogger(__name__)
 
+_RATIOS = ("precision", "recall", "f1")
+
 
 @click.command()
 @default_model_option
 @test_data_option
+@kinds_option
+@rules_option
 @threshold_option
 @click.option("--precision", type=FRACTION, help="Find the threshold that gives this precision.")
 @click.option("--recall", type=FRACTION, help="Find the threshold that gives this recall.")
@@ -40,6 +47,8 @@ log = logging.getLogger(__name__)
 def evaluate(
     model: str | None,
     data: str,
+    kinds: tuple[str, ...] | None,
+    rules: Path | None,
     threshold: float | None,
     precision: float | None,
     recall: float | None,
@@ -55,10 +64,10 @@ def evaluate(
     if plot and plot.suffix.lower() not in IMAGE_SUFFIXES:
         raise click.UsageError(f"Cannot tell the format of {plot}. Name it .png, .svg or .pdf.")
     corpus = load_corpus(data, "test", options)
-    detector = load_for(model, corpus)
+    detector = load_for(model, corpus, kinds, rules)
     if wanted or plot:
         probabilities = detector.predict_proba(example.text for example in corpus.examples)
-        curve = Curve.of([example.label for example in corpus.examples], probabilities)
+        curve = Curve.of(labels_for(detector, corpus.examples), probabilities)
     if wanted:
         threshold = curve.threshold_for(precision or 0, recall or 0)
         if data in CORPORA:
@@ -78,24 +87,53 @@ def evaluate(
         "unknown_word_rate": result.unknown_word_rate,
         "cue_scores": result.cue_scores and asdict(result.cue_scores),
         "mistakes": list(map(asdict, result.mistakes[:mistakes])),
+        "average_precision": result.average_precision,
     }
+    if detector.kinds:
+        report["counted_kinds"] = detector.kinds
+    if result.scope_scores:
+        report["scope_f1"] = result.scope_scores.f1
+        report["scope_scores"] = asdict(result.scope_scores)
+        report["exact_scopes"] = result.exact_scopes
+    if result.kinds:
+        report["kinds"] = {kind: _kind_report(scores) for kind, scores in result.kinds.items()}
     if as_json:
         print_json(report)
     else:
         _print(report, detector.labels)
 
 
+def _kind_report(scores: evaluation.KindScores) -> dict[str, Any]:
+    """Return a kind's scores under the names that the whole report has them under."""
+    return asdict(scores.sentences) | {
+        "cue_scores": scores.cues and asdict(scores.cues),
+        "scope_scores": scores.scopes and asdict(scores.scopes),
+    }
+
+
+def _rows(report: dict[str, Any], prefix: str = "") -> Iterator[list[object]]:
+    yield [f"{prefix}sentences", report["positives"], *(percent(report[r]) for r in _RATIOS)]
+    for title, name in (("cues", "cue_scores"), ("cues with scopes", "scope_scores")):
+        if scores := report.get(name):
+            yield [prefix + title, scores["cues"], *(percent(scores[r]) for r in _RATIOS)]
+
+
 def _print(report: dict[str, Any], labels: tuple[str, str]) -> None:
-    ratios = ("precision", "recall", "f1")
-    rows = [["sentences", report["positives"], *(percent(report[name]) for name in ratios)]]
-    if cues := report["cue_scores"]:
-        rows.append(["cues", cues["cues"], *(percent(cues[name]) for name in ratios)])
-    print_table(["", labels[1], *ratios], rows)
+    counted, rows = list(report.get("counted_kinds", ())), list(_rows(report))
+    for kind, scores in report.get("kinds", {}).items():
+        if counted != [kind]:
+            rows += _rows(scores, f"{kind}: ")
+    print_table(["", labels[1], *_RATIOS], rows)
     click.echo(
         f"\n{report['sentences']:,} sentences, threshold {report['threshold']}: accuracy "
-        f"{percent(report['accuracy'])}, calibration error {report['calibration_error']:.3f}, "
+        f"{percent(report['accuracy'])}, average precision {percent(report['average_precision'])}, "
+        f"calibration error {report['calibration_error']:.3f}, "
         f"unknown words {percent(report['unknown_word_rate'])}%."
     )
+    if counted:
+        click.echo(f"Kinds that count: {', '.join(counted)}.")
+    if report.get("exact_scopes") is not None:
+        click.echo(f"Given their cues, {percent(report['exact_scopes'])}% of the scopes are exact.")
     if report["mistakes"]:
         click.echo()
         print_table(
@@ -107,8 +145,15 @@ def _print(report: dict[str, Any], labels: tuple[str, str]) -> None:
         )
 
 
-def load_for(model: str | None, corpus: Corpus) -> Detector:
-    """Load a model, which must agree with the corpus on what class 1 is."""
-    detector = Detector.load(model)
+def load_for(
+    model: str | None, corpus: Corpus, kinds: Sequence[str] | None = None, rules: Path | None = None
+) -> Detector:
+    """Load a model, which must agree with the corpus on what class 1 is.
+
+    Unless `kinds` are given, it counts those that the corpus's labels do, if it reports them all.
+    """
+    detector = Detector.load(model, kinds=kinds, rules=rules)
     check_labels(model or "the default model", detector, corpus.labels)
+    if kinds is None:
+        count_kinds_of(corpus, detector)
     return detector

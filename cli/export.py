@@ -7,13 +7,14 @@ from pathlib import Path
 import click
 
 from keras_uncertainty import Detector, KuzError
-from keras_uncertainty.cli.options import model_option
+from keras_uncertainty.cli.options import kinds_option, model_option
 from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 
 
 @click.command()
 @model_option
+@kinds_option
 @click.option("--format", type=click.Choice(["savedmodel", "tflite", "numpy"]), required=True)
 @click.option(
     "--out",
@@ -22,7 +23,7 @@ from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
     help="The folder to write. A SavedModel becomes its next numbered version.",
 )
 @click.option(
-    "--quantize", type=click.Choice(["int8", "float16"]), help="Shrink a TFLite file's weights."
+    "--quantize", type=click.Choice(["int8", "float16"]), help="Shrink TFLite or NumPy weights."
 )
 @click.option(
     "--fold-convolution/--no-fold-convolution",
@@ -34,6 +35,7 @@ from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 @read_options
 def export(
     model: str,
+    kinds: tuple[str, ...] | None,
     format: str,
     out: Path,
     quantize: str | None,
@@ -43,21 +45,21 @@ def export(
     options: ReadOptions,
 ) -> None:
     """Export a model for TF Serving, TFLite or NumPy, and check it against Keras."""
-    if quantize and format != "tflite":
-        raise KuzError("--quantize is for TFLite only. Leave it out, or use --format tflite.")
+    if quantize and format == "savedmodel":
+        raise KuzError("--quantize is for TFLite and NumPy. Leave it out, or use --format tflite.")
     if overwrite and format == "savedmodel":
         raise KuzError("A SavedModel takes the next version number. Leave out --overwrite.")
     corpus = load_corpus(data, "test", options) if data else None
     if "keras" not in sys.modules:  # Whatever trained the model, it is exported from a CPU.
         os.environ.update(KERAS_BACKEND="tensorflow", CUDA_VISIBLE_DEVICES="-1")
-    detector = Detector.load(model)
+    detector = Detector.load(model, kinds=kinds)
 
     from keras_uncertainty.export import export_numpy, export_savedmodel, export_tflite
 
     if format == "savedmodel":
         report = export_savedmodel(detector, out, fold_convolution=fold_convolution)
     elif format == "numpy":
-        report = export_numpy(detector, out, overwrite=overwrite)
+        report = export_numpy(detector, out, quantize=quantize, overwrite=overwrite)
     else:
         report = export_tflite(
             detector, out, quantize=quantize, fold_convolution=fold_convolution, overwrite=overwrite
@@ -72,6 +74,7 @@ def export(
 
 def _f1(detector: Detector, corpus: Corpus) -> float:
     from keras_uncertainty.evaluation import score
+    from keras_uncertainty.evaluation.report import labels_for
 
     predictions = detector.predict(example.text for example in corpus.examples)
-    return 100 * score([e.label for e in corpus.examples], [p.label for p in predictions]).f1
+    return 100 * score(labels_for(detector, corpus.examples), [p.label for p in predictions]).f1

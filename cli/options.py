@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from keras_uncertainty.cli.read_options import read_options, together
+from keras_uncertainty.data.corpora import CORPORA
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.inference.loading import PRESETS
 from keras_uncertainty.zoo.training.recipes import RECIPES
@@ -29,6 +30,19 @@ default_model_option = click.option(
 threshold_option = click.option(
     "--threshold", type=FRACTION, metavar="P", help="The least probability for class 1."
 )
+kinds_option = click.option(
+    "--kinds",
+    metavar="A,B",
+    callback=lambda _context, _option, names: None if names is None else tuple(names.split(",")),
+    help="The kinds of cue that count: possibility, belief, investigation, condition, weasel, "
+    "negation. By default, the model's own choice.",
+)
+rules_option = click.option(
+    "--rules",
+    type=Path,
+    metavar="FILE",
+    help="A table of phrase and kind, to add cues or, with the kind ignore, to suppress them.",
+)
 test_data_option = click.option(
     "--data", required=True, metavar="NAME|FILE", help="A corpus's test split, or a labelled file."
 )
@@ -40,9 +54,10 @@ seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=
 training_options = together(
     click.option(
         "--data",
-        default="starter",
+        default=["starter"],
+        multiple=True,
         metavar="NAME|FILE",
-        help="starter, bio, wiki, sst2, or a labelled file.",
+        help=f"{', '.join(CORPORA)}, or a labelled file. Give several to learn from all.",
     ),
     click.option("--recipe", type=click.Choice(RECIPES), default="default"),
     click.option(

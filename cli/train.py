@@ -39,7 +39,7 @@ def train(
     model: str | None,
     start: str | None,
     unlabelled: tuple[Path, ...],
-    data: str,
+    data: tuple[str, ...],
     epochs: int | None,
     assignments: tuple[str, ...],
     options: ReadOptions,
@@ -58,10 +58,10 @@ def train(
 
     manifest, path = Manifest.load(folder), shlex.quote(str(folder))
     metric = manifest.training["metric"]
-    if data == "starter":
+    if data == ("starter",):
         log.info(
             "The starter corpus is small, model-written and model-labelled, so its scores mean "
-            "little. For a real detector, add --data bio."
+            "little. For a real detector, add --data szeged."
         )
     click.echo(
         f"Wrote {folder}: dev {metric} {percent(manifest.dev[metric])} "

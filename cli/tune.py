@@ -37,7 +37,7 @@ from keras_uncertainty.zoo.training.job import settings_of
 @json_option
 def tune(
     model: str,
-    data: str,
+    data: tuple[str, ...],
     epochs: int | None,
     assignments: tuple[str, ...],
     search: tuple[str, ...],

@@ -12,9 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from keras_uncertainty import Detector, KuzError
-from keras_uncertainty.atomic import check_destination, staged
 from keras_uncertainty.data import Corpus, Example
-from keras_uncertainty.manifest import MANIFEST_FILE
+from keras_uncertainty.model_folder import writing_model
 from keras_uncertainty.text.vocabulary import sentence_list
 from keras_uncertainty.zoo.training.run import train
 
@@ -80,9 +79,7 @@ class ZooClassifier(ClassifierMixin, BaseEstimator):
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a model folder, for `kuz predict`, `kuz export` and `Detector.load`."""
         check_is_fitted(self)
-        check_destination(Path(folder), "model folder", MANIFEST_FILE, overwrite)
-        with staged(Path(folder), overwrite=overwrite) as draft:
-            draft.mkdir()
+        with writing_model(Path(folder), overwrite) as draft:
             for name, content in self._files.items():
                 (draft / name).write_bytes(content)
 

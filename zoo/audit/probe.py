@@ -23,8 +23,13 @@ class Probe:
     def __init__(self, model: keras.Model) -> None:
         layers = {layer.name: layer for layer in model.layers}
         attention = layers.get("attention")
-        if not isinstance(attention, InternalAttention) or "words" not in layers:
+        if not isinstance(attention, InternalAttention):
             raise KuzError(f"{model.name} has no attention to audit. Pick a model that has.")
+        if "words" not in layers:
+            raise KuzError(
+                f"The audit needs attention over a table of word vectors named words, which "
+                f"{model.name} lacks. Pick one of the paper's models."
+            )
         self.model, self.embedding = model, layers["words"]
         ids, (weighted, weights) = model.input, attention.output
         focus, *_mask = keras.tree.flatten(attention.input)

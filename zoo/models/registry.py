@@ -28,6 +28,9 @@ class ZooModel:
         by_corpus: The defaults that differ for a named corpus.
         uses_cues: Whether, with these settings, it needs a cue lexicon.
         recipe: Its own default recipe, in place of the one for the paper's models.
+        tags_kinds: Whether it takes the settings `kinds` and `scopes`, and a cased vocabulary.
+        own_vocabulary: From its settings to its vocabulary, if it needs no word vectors.
+        is_users: Whether it came through `register_model`, and so is checked before training.
         start: The trained model that it goes on from, whose vocabulary it keeps.
     """
 
@@ -39,6 +42,9 @@ class ZooModel:
     by_corpus: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     neural: bool = True
     recipe: Mapping[str, Any] = field(default_factory=dict)
+    tags_kinds: bool = False
+    own_vocabulary: Callable[[Mapping[str, Any]], "Vocabulary"] | None = None
+    is_users: bool = False
     start: "Detector | None" = None
 
     def settings(self, corpus: str | None, overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,7 +90,8 @@ def register_model(factory: Factory) -> Factory:
     def build(vocabulary: "Vocabulary", cue_vectors: Any, **settings: Any) -> "keras.Model":
         return factory(vocabulary, **settings | ({"cue_vectors": cue_vectors} if uses_cues else {}))
 
-    add_model(ZooModel(factory.__name__, summary_of(factory), build, defaults, lambda _: uses_cues))
+    name, summary = factory.__name__, summary_of(factory)
+    add_model(ZooModel(name, summary, build, defaults, lambda _: uses_cues, is_users=True))
     return factory
 
 

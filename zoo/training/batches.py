@@ -24,8 +24,10 @@ class Epoch(keras.utils.PyDataset):
         sentences: The word ids of each sentence.
         targets: For each of the model's outputs, one number or one row for each sentence.
             Rows hold an entry for each token, and are padded like the ids.
+        rows: The sentences to show, each as often as it is listed; by default each once.
         switches: If given, whether each output's loss counts.
-        word_dropout: The share of words that become the unknown word.
+        word_dropout: The share of words that become unknown.
+        ids_if_unknown: What each id becomes then; by default, the one unknown word.
     """
 
     def __init__(
@@ -35,19 +37,22 @@ class Epoch(keras.utils.PyDataset):
         *,
         batch_size: int,
         seed: Sequence[int],
+        rows: Sequence[int] | None = None,
         switches: Sequence[bool] = (),
         word_dropout: float = 0.0,
+        ids_if_unknown: np.ndarray | None = None,
         few_shapes: bool = False,
     ) -> None:
         # With workers, Keras turns off tf.data's autotuner, whose thread can sleep for up to a
         # minute while the end of an epoch waits for it.
         super().__init__(workers=2)
         self._sentences, self._targets, self._switches = sentences, targets, switches
-        self._seed, self._word_dropout = seed, word_dropout
+        self._seed, self._word_dropout, self._ids_if_unknown = seed, word_dropout, ids_if_unknown
 
         rng = np.random.default_rng(seed)
         lengths = np.array([len(sentence) for sentence in sentences])
-        order = np.argsort(lengths + 3 * rng.random(len(lengths)))
+        shown = np.arange(len(lengths)) if rows is None else np.array(rows)
+        order = shown[np.argsort(lengths[shown] + 3 * rng.random(len(shown)))]
         starts = rng.permutation(np.arange(0, len(order), batch_size))
         self._rows = [order[start : start + batch_size] for start in starts]
         self._widths = [batch_width(lengths[r].max(), few_shapes=few_shapes) for r in self._rows]
@@ -62,7 +67,9 @@ class Epoch(keras.utils.PyDataset):
         rows, width = self._rows[index], self._widths[index]
         ids = pad([self._sentences[row] for row in rows], width)
         draws = np.random.default_rng([*self._seed, index]).random(ids.shape)
-        ids[(draws < self._word_dropout) & (ids != PADDING_ID)] = UNKNOWN_ID
+        dropped = (draws < self._word_dropout) & (ids != PADDING_ID)
+        unknown = self._ids_if_unknown
+        ids[dropped] = UNKNOWN_ID if unknown is None else unknown[ids[dropped]]
         targets = tuple(_stack([target[row] for row in rows], width) for target in self._targets)
         if not self._switches:
             return ids, targets

@@ -1,6 +1,7 @@
 """The state of a fit between two epochs, from which an interrupted run goes on unchanged."""
 
 import json
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +10,8 @@ import keras
 import numpy as np
 
 from keras_uncertainty.atomic import staged
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -34,10 +37,17 @@ class FitState:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path) as stored:
-            state = cls(json.loads(stored["history"].item()))
-            for key in stored.files[1:]:
-                state.arrays.setdefault(key.partition("/")[0], []).append(stored[key])
+        """Return the stored state, or that of a new fit if there is none that can be read."""
+        if not path.exists():
+            return cls()
+        try:
+            with np.load(path) as stored:
+                state = cls(json.loads(stored["history"].item()))
+                for key in stored.files[1:]:
+                    state.arrays.setdefault(key.partition("/")[0], []).append(stored[key])
+        except Exception:  # NumPy and zipfile raise errors with no common base.
+            log.warning("The checkpoint %s is damaged, so this fit starts again.", path)
+            return cls()
         return state
 
 

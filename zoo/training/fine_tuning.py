@@ -4,22 +4,22 @@ from pathlib import Path
 from typing import Any
 
 from keras_uncertainty import Detector, KuzError
-from keras_uncertainty.data import Corpus
+from keras_uncertainty.data.corpora import Data
 from keras_uncertainty.zoo.models.registry import ZooModel
 from keras_uncertainty.zoo.models.tagger_models import TRANSFORMER_RECIPE
 from keras_uncertainty.zoo.training.run import train
 
-RECIPE = {"epochs": 3, "learning_rate": 1e-3}
+RECIPE = {"epochs": 3, "learning_rate": 1e-3, "scope_passes": 1}
 
 
-def fine_tune(start: str | Path, data: str | Path | Corpus, **arguments: Any) -> Path:
+def fine_tune(start: str | Path, data: Data, **arguments: Any) -> Path:
     """Train a copy of a preset or a model folder on more data, and return the new folder.
 
-    The copy keeps the network and the vocabulary, and gets a new threshold and calibration.
+    The copy keeps the network, kinds and vocabulary, and gets a new threshold and calibration.
 
     Args:
         start: A preset's name, a model folder or a NumPy export.
-        data: A corpus's name, a labelled file, or a `Corpus`.
+        data: A corpus's name, a labelled file, a `Corpus`, or a list of these.
         **arguments: Those of `train`, and the settings of the recipe.
     """
     if arguments.get("vectors", "minilm") != "minilm":

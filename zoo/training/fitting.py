@@ -2,9 +2,10 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -12,10 +13,13 @@ import numpy as np
 from keras_uncertainty.data import Example
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.evaluation import choose_threshold
+from keras_uncertainty.inference.declared import declared_tensors, set_verdict
 from keras_uncertainty.layers._base import Tensor
+from keras_uncertainty.manifest import NO_CALIBRATION
 from keras_uncertainty.progress import progress_bar
 from keras_uncertainty.text import Vocabulary
 from keras_uncertainty.zoo.training.batches import Epoch, predict_batches
+from keras_uncertainty.zoo.training.candidates import allow_every_word, choose_candidates
 from keras_uncertainty.zoo.training.checkpoint import (
     FitState,
     changing_variables,
@@ -23,8 +27,10 @@ from keras_uncertainty.zoo.training.checkpoint import (
     snapshot,
 )
 from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.model_checks import check_model
 from keras_uncertainty.zoo.training.recipes import Recipe
-from keras_uncertainty.zoo.training.supervision import Signal, signals
+from keras_uncertainty.zoo.training.supervision import Objective, objectives
+from keras_uncertainty.zoo.training.targets import Targets
 
 log = logging.getLogger(__name__)
 
@@ -57,36 +63,45 @@ def fit(
     """
     recipe = job.recipe
     model = _build(job, vocabulary, job.lexicon(examples))
-    lessons = job.lessons(examples)
-    sentences = [vocabulary.ids(lesson.text) for lesson in lessons]
+    if job.model.is_users:
+        check_model(model, vocabulary, [example.text for example in examples])
+    candidates = allow_every_word(model)
+    targets = job.targets(examples)
+    sentences = [vocabulary.ids(sentence.text) for sentence in targets]
     dev_sentences = [vocabulary.ids(example.text) for example in dev]
-    taught = signals(model, job, lessons, list(map(len, sentences)))
-    trainer = _compile(model, taught, recipe, batches=math.ceil(len(lessons) / recipe.batch_size))
+    tasks = _tasks(model, job, targets)
+    # Without the scopes, which a model's own call works out too.
+    scorer = keras.Model(
+        model.inputs[0], declared_tensors(model).get("probability", model.outputs[0])
+    )
     variables = changing_variables(model)
+    resumed = variables + [v for task in tasks for v in task.trainer.optimizer.variables]
 
-    state = FitState()
-    if checkpoint and checkpoint.exists():
-        state = FitState.load(checkpoint)
-        restore(variables + trainer.optimizer.variables, state.arrays["latest"])
+    state = FitState.load(checkpoint) if checkpoint else FitState()
+    if state.history:
+        restore(resumed, state.arrays["latest"])
         log.info("Resuming after epoch %d.", len(state.history))
 
     last = recipe.attention_pretraining + (epochs or recipe.epochs)
     for epoch in range(len(state.history), last):
         pretraining = epoch < recipe.attention_pretraining
-        batches = Epoch(
-            sentences,
-            [signal.targets for signal in taught],
-            batch_size=recipe.batch_size,
-            seed=(job.seed, epoch),
-            switches=_loss_switches(recipe, pretraining),
-            word_dropout=recipe.word_dropout,
-            few_shapes=trainer.jit_compile,
-        )
-        title = f"Epoch {epoch + 1}/{last}"
-        record = {"loss": run_epoch(trainer, batches, title)}
+        title, record = f"Epoch {epoch + 1}/{last}", {"loss": 0.0}
+        for task in tasks:
+            batches = Epoch(
+                sentences,
+                [objective.targets for objective in task.objectives.values()],
+                batch_size=recipe.batch_size,
+                seed=(job.seed, epoch),
+                rows=task.rows,
+                switches=_loss_switches(task.objectives, recipe, pretraining),
+                word_dropout=recipe.word_dropout,
+                ids_if_unknown=vocabulary.ids_if_unknown,
+                few_shapes=task.trainer.jit_compile,
+            )
+            record["loss"] += run_epoch(task.trainer, batches, title)
         note = f"{title}: loss {record['loss']:.4f}"
         if dev and not pretraining:
-            probabilities = predict_batches(model, dev_sentences)
+            probabilities = predict_batches(scorer, dev_sentences)
             labels = [example.label for example in dev]
             _, record["dev"] = choose_threshold(labels, probabilities, job.corpus.metric)
             note += f", dev {job.corpus.metric} {record['dev']:.2%}"
@@ -94,19 +109,18 @@ def fit(
         if _best_epoch(state, recipe) == epoch + 1:
             state.arrays |= {"best": snapshot(variables), "dev": [probabilities]}
         if checkpoint:
-            state.arrays["latest"] = snapshot(variables + trainer.optimizer.variables)
+            state.arrays["latest"] = snapshot(resumed)
             state.save(checkpoint)
         log.info("%s", note)
 
-    if not dev:
-        return Fit(model, vocabulary, last - recipe.attention_pretraining, np.empty(0))
-    restore(variables, state.arrays["best"])
-    return Fit(
-        model,
-        vocabulary,
-        _best_epoch(state, recipe) - recipe.attention_pretraining,
-        state.arrays["dev"][0],
-    )
+    probabilities = np.empty(0)
+    if dev:
+        restore(variables, state.arrays["best"])
+        last, [probabilities] = _best_epoch(state, recipe), state.arrays["dev"]
+    if candidates is not None:
+        choose_candidates(model, sentences, keep=candidates if job.model.start else None)
+        probabilities = predict_batches(scorer, dev_sentences)
+    return Fit(model, vocabulary, last - recipe.attention_pretraining, probabilities)
 
 
 def run_epoch(model: keras.Model, batches: Epoch, title: str) -> float:
@@ -139,12 +153,37 @@ def _build(job: Job, vocabulary: Vocabulary, cues: list[str]) -> keras.Model:
     keras.utils.set_random_seed(job.seed)
     model = job.model.factory(vocabulary, cue_vectors, **job.settings)
     model.name = job.model.name
+    set_verdict(model, job.kinds.counted, NO_CALIBRATION)
     return model
 
 
-def _compile(model: keras.Model, taught: list[Signal], recipe: Recipe, batches: int) -> keras.Model:
+class _Task(NamedTuple):
+    """Objectives that are trained together, the model for that, and an epoch's sentences."""
+
+    objectives: dict[str, Objective]
+    trainer: keras.Model
+    rows: list[int]
+
+
+def _tasks(model: keras.Model, job: Job, targets: Sequence[Targets]) -> list[_Task]:
+    """Return one task, or two where the scopes have a network and passes of their own."""
+
+    def task(own: dict[str, Objective], rows: list[int]) -> _Task:
+        batches = math.ceil(len(rows) / job.recipe.batch_size)
+        return _Task(own, _compile(model, list(own.values()), job.recipe, batches), rows)
+
+    found = objectives(model, job, targets)
+    rows = [row for row, sentence in enumerate(targets) for _ in range(sentence.repeats)]
+    if "scopes" not in found or not job.recipe.scope_passes:
+        return [task(found, rows)]
+    scopes = {"scopes": found.pop("scopes")}
+    with_scopes = [row for row in rows if targets[row].scopes] * job.recipe.scope_passes
+    return [task(found, rows), task(scopes, with_scopes)]
+
+
+def _compile(model: keras.Model, own: list[Objective], recipe: Recipe, batches: int) -> keras.Model:
     """Return a compiled model around the weights of `model`, which stays without an optimiser."""
-    outputs, losses, _ = zip(*taught, strict=True)
+    outputs, losses, _, weights = zip(*own, strict=True)
     trainer = keras.Model(model.inputs[0], outputs)
     if recipe.l2:
         for variable in model.trainable_variables:
@@ -156,7 +195,6 @@ def _compile(model: keras.Model, taught: list[Signal], recipe: Recipe, batches: 
     )
     optimizer.exclude_from_weight_decay(var_names=["embeddings"])
     optimizer.build(trainer.trainable_variables)
-    weights = (1.0, recipe.supervision or 1.0) if recipe.supervises else None
     trainer.compile(optimizer, losses, loss_weights=weights, auto_scale_loss=False)
     return trainer
 
@@ -174,11 +212,12 @@ class _Rate(keras.optimizers.schedules.LearningRateSchedule):
         return recipe.learning_rate * keras.ops.minimum(rise, fall)
 
 
-def _loss_switches(recipe: Recipe, pretraining: bool) -> tuple[bool, ...]:
-    """Return whether the label's loss and the attention's are on, where there are two."""
-    if not recipe.supervises:
-        return ()
-    return not pretraining, pretraining or recipe.supervision > 0
+def _loss_switches(names: Collection[str], recipe: Recipe, pretraining: bool) -> list[bool]:
+    """Return whether each objective's loss is on, where the attention has one."""
+    if "attention" not in names:
+        return []
+    attention_is_on = pretraining or recipe.supervision > 0
+    return [attention_is_on if name == "attention" else not pretraining for name in names]
 
 
 def device_name() -> str:

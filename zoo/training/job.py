@@ -8,8 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from keras_uncertainty import Detector, __version__
 from keras_uncertainty.data import Corpus, Example, load_corpus, split_dev
+from keras_uncertainty.data.corpora import Data
+from keras_uncertainty.data.joining import sentence_key
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.evaluation.report import check_labels
 from keras_uncertainty.text import MAX_TOKENS, Tokenizer
@@ -22,11 +26,16 @@ from keras_uncertainty.text.lexicon import (
 )
 from keras_uncertainty.text.vocabulary import sentence_list
 from keras_uncertainty.zoo.models.registry import ZooModel, get_model
-from keras_uncertainty.zoo.training.distillation import Course
+from keras_uncertainty.zoo.training.distillation import distil, keep_untaught_kinds
+from keras_uncertainty.zoo.training.kinds import kinds_in_fine_tuning, kinds_to_train, labelled_for
+from keras_uncertainty.zoo.training.opinions import Teacher
 from keras_uncertainty.zoo.training.recipes import RECIPE_SETTINGS, Recipe, recipe_settings
-from keras_uncertainty.zoo.training.targets import Lesson, annotated
+from keras_uncertainty.zoo.training.targets import ModelKinds, Targets, targets_of
 
 log = logging.getLogger(__name__)
+
+#: The presets do not know about a twentieth of the tokens of a biology paper.
+_MOST_UNKNOWN_WORDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,8 +45,10 @@ class Job:
     Attributes:
         core: The part of the corpus that is trained on while choices are made.
         dev: The part on which they are made.
+        kinds: The kinds of cue that the model tags, and those that count.
         given_cues: The user's own lexicon, if any.
-        courses: The teachers to distil, if any.
+        teachers: The models to distil, if any.
+        unlabelled: Sentences that are in no corpus, for the teachers to label.
     """
 
     model: ZooModel
@@ -47,23 +58,25 @@ class Job:
     corpus: Corpus
     core: list[Example]
     dev: list[Example]
+    kinds: ModelKinds
     given_cues: Sequence[str]
     vectors: str
     seed: int
-    courses: Sequence[Course]
+    teachers: Sequence[Teacher]
+    unlabelled: Sequence[str]
 
     @classmethod
     def plan(
         cls,
         model: str | ZooModel,
-        data: str | Path | Corpus,
+        data: Data,
         overrides: Mapping[str, Any],
         *,
         recipe: str = "default",
         cues: str | Path | Sequence[str] | None = None,
         vectors: str | Path = "minilm",
         seed: int = 0,
-        teachers: Sequence[str | Path] = (),
+        teachers: Sequence[str | Path | Teacher] = (),
         unlabelled: Iterable[str] = (),
     ) -> Self:
         """Resolve the settings: the model's, then the corpus's, the recipe's and the user's."""
@@ -71,20 +84,25 @@ class Job:
         known = settings_of(entry)
         for name in overrides:
             check_choice("setting", name, known)
-        corpus = data if isinstance(data, Corpus) else load_corpus(data)
+        overrides = {name: _plain(value) for name, value in overrides.items()}
+        corpus = load_corpus(data)
         core, dev = split_dev(corpus)
         _check_lengths((example.text for example in corpus.examples), corpus.name)
-        labelled = {example.text for example in (*core, *dev)}
-        unlabelled = [text for text in sentence_list(unlabelled) if text not in labelled]
+        labelled = {sentence_key(example.text) for example in (*corpus.examples, *dev)}
+        unlabelled = [t for t in sentence_list(unlabelled) if sentence_key(t) not in labelled]
         _check_lengths(unlabelled, "the unlabelled text")
         if unlabelled and not teachers:
             raise KuzError("Unlabelled text needs a teacher to label it. Add --teacher.")
         if teachers and not entry.neural:
             raise KuzError(f"{entry.name} cannot learn from a teacher. Pick a Keras model.")
-        loaded = {str(name): Detector.load(name) for name in teachers}
-        for name, other in (loaded | {entry.name: entry.start}).items():
-            if other:
-                check_labels(name, other, corpus.labels)
+        loaded = [
+            t if isinstance(t, Teacher) else Teacher(str(t), Detector.load(t)) for t in teachers
+        ]
+        for teacher in loaded:
+            check_labels(teacher.name, teacher.detector, corpus.labels)
+        if entry.start:
+            check_labels(entry.name, entry.start, corpus.labels)
+            _check_words(entry.start, corpus)
 
         own = {name: value for name, value in overrides.items() if name in entry.defaults}
         departures = recipe_settings(
@@ -93,6 +111,13 @@ class Job:
         chosen = {name: v for name, v in (departures | {**overrides}).items() if name in known}
         training = {name: chosen.pop(name) for name in RECIPE_SETTINGS if name in chosen}
         settings = entry.settings(corpus.name, chosen)
+        kinds, detectors = ModelKinds(), [teacher.detector for teacher in loaded]
+        if entry.start:
+            kinds = kinds_in_fine_tuning(entry.start, corpus)
+        elif entry.tags_kinds and not settings.get("domains"):
+            kinds = kinds_to_train(settings["kinds"], corpus, detectors)
+            settings["kinds"] = kinds.all
+            settings["scopes"] = _check_scopes(overrides.get("scopes"), corpus, detectors)
         if not entry.uses_cues(settings) and cues is not None:
             log.info("%s uses no cue lexicon, so the given one is ignored.", entry.name)
         given = read_cues(Path(cues)) if isinstance(cues, str | Path) else list(cues or ())
@@ -103,28 +128,31 @@ class Job:
             Recipe(**training),
             corpus,
             core,
-            dev,
+            labelled_for(dev, kinds.counted),
+            kinds,
             given,
             str(vectors),
-            seed,
-            [Course(loaded, unlabelled)] if loaded else [],
+            _plain(seed),
+            loaded,
+            unlabelled,
         )
 
     @property
-    def teachers(self) -> dict[str, Detector]:
-        return {name: model for course in self.courses for name, model in course.teachers.items()}
+    def tokenizer(self) -> Tokenizer:
+        """The tokeniser of the model in training. One that is fine-tuned keeps its own."""
+        start = self.model.start
+        return start.vocabulary.tokenizer if start else Tokenizer(cased=self.model.tags_kinds)
 
-    @property
-    def unlabelled(self) -> list[str]:
-        return [text for course in self.courses for text in course.unlabelled]
-
-    def lessons(self, examples: Sequence[Example]) -> list[Lesson]:
+    def targets(self, examples: Sequence[Example]) -> list[Targets]:
         """Return what to learn from `examples`, and then from any unlabelled text."""
-        tokenizer = Tokenizer()
-        lessons = [annotated(example, tokenizer) for example in examples]
-        for course in self.courses:
-            lessons = course.teach(lessons)
-        return lessons
+        tokenizer = self.tokenizer
+        targets = [targets_of(example, tokenizer, self.kinds) for example in examples]
+        if self.teachers:
+            targets = distil(targets, self.unlabelled, self.teachers, tokenizer, self.kinds)
+        if self.model.start and len(self.kinds.all) > 1:
+            start = Teacher("the model as it was", self.model.start)
+            keep_untaught_kinds(targets, start, tokenizer, self.kinds)
+        return targets
 
     def lexicon(self, examples: Sequence[Example]) -> list[str]:
         """Return the cues for training on `examples`, none of which comes from the dev part."""
@@ -159,7 +187,7 @@ class Job:
         if self.model.neural:
             facts |= {"recipe": self.recipe_name, **asdict(self.recipe)}
         if self.teachers:
-            names = [Path(name).name for name in self.teachers]
+            names = [Path(teacher.name).name for teacher in self.teachers]
             facts |= {"teachers": names, "unlabelled": len(self.unlabelled)}
         if self.model.start:
             start = self.model.start.manifest.training
@@ -172,7 +200,7 @@ class Job:
         facts = [
             *(__version__, self.model.name, self.settings, self.describe(), self.given_cues),
             *(self.core, self.dev, vectors.is_file() and vectors.stat().st_mtime_ns, *more),
-            *(self.unlabelled, [teacher.manifest for teacher in self.teachers.values()]),
+            *(self.unlabelled, [teacher.detector.manifest for teacher in self.teachers]),
         ]
         return hashlib.sha256(json.dumps(facts, default=ascii).encode()).hexdigest()[:12]
 
@@ -180,6 +208,35 @@ class Job:
 def settings_of(model: ZooModel) -> dict[str, Any]:
     """Return every setting that a run of this model takes, with its default."""
     return {**model.defaults, **(asdict(Recipe(**model.recipe)) if model.neural else {})}
+
+
+def _plain(value: Any) -> Any:
+    """Return a setting without NumPy's types, which `GridSearchCV` gives and JSON cannot hold."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _check_scopes(wanted: bool | None, corpus: Corpus, teachers: Sequence[Detector]) -> bool:
+    """Return whether the model is to find scopes: by default, if anything can teach them."""
+    layers = (layer for example in corpus.examples for layer in example.annotations)
+    are_taught = any(teacher.manifest.finds_scopes for teacher in teachers) or any(
+        cue.scope for layer in layers for cue in layer.cues or ()
+    )
+    if wanted and not are_taught:
+        raise KuzError(f"{corpus.name} marks no scopes to learn from. Add --data bioscope.")
+    return are_taught if wanted is None else wanted
+
+
+def _check_words(start: Detector, corpus: Corpus) -> None:
+    rate = start.vocabulary.unknown_rate(example.text for example in corpus.examples)
+    if rate > _MOST_UNKNOWN_WORDS:
+        log.warning(
+            "%.0f%% of the words of %s are unknown to this model, and fine-tuning adds none. For "
+            "another language, train a new one: kuz train cue_tagger --vectors word2vec.",
+            100 * rate,
+            corpus.name,
+        )
 
 
 def _check_lengths(texts: Iterable[str], name: str) -> None:

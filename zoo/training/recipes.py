@@ -28,6 +28,7 @@ class Recipe:
     weight_decay: float = 0.0
     clip_norm: float = 0.0
     word_dropout: float = 0.05
+    scope_passes: int = 0
     random_cues: bool = False
     supervision: float = 0.0
     attention_pretraining: int = 0
@@ -44,6 +45,7 @@ class Recipe:
             "l2",
             "weight_decay",
             "clip_norm",
+            "scope_passes",
             "supervision",
             "attention_pretraining",
         ):

@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from keras_uncertainty import __version__
-from keras_uncertainty.atomic import check_destination, next_numbered, staged
-from keras_uncertainty.data import Corpus, Example
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.atomic import next_numbered
+from keras_uncertainty.data import Example
+from keras_uncertainty.data.corpora import Data
 from keras_uncertainty.evaluation import choose_threshold, score
-from keras_uncertainty.manifest import KERAS_FILE, MANIFEST_FILE, VOCABULARY_FILE, Manifest
+from keras_uncertainty.manifest import KERAS_FILE, VOCABULARY_FILE, Manifest
+from keras_uncertainty.model_folder import RESUME_PREFIX, check_destination, writing_model
 from keras_uncertainty.text import Tokenizer, Vocabulary
 from keras_uncertainty.text.vectors import load_vectors
 from keras_uncertainty.text.vocabulary import list_words
 from keras_uncertainty.zoo.models.registry import ZooModel
 from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.kinds import hidden_kinds
 
 if TYPE_CHECKING:
     from keras_uncertainty.zoo.training.fitting import Fit
@@ -43,7 +45,7 @@ class _Trained:
 
 def train(
     model: str | ZooModel,
-    data: str | Path | Corpus = "starter",
+    data: Data = "starter",
     *,
     out: str | Path | None = None,
     recipe: str = "default",
@@ -63,7 +65,8 @@ def train(
 
     Args:
         model: One of `list_models()`.
-        data: A corpus's name, a labelled file, or a `Corpus`.
+        data: A corpus's name, a labelled file, a `Corpus`, or a list of these. The first says
+            which kinds of cue count, and each teaches the layers that it has.
         out: The folder to write; by default the next number under `runs/`.
         recipe: `"default"` or `"paper"`.
         vectors: As in `Vocabulary.build`.
@@ -76,8 +79,7 @@ def train(
         **settings: Any setting of the model or the recipe, such as `filters=100, epochs=3`.
     """
     folder = None if out is None else Path(out)
-    if folder:
-        check_destination(folder, "model folder", MANIFEST_FILE, overwrite)
+    check_destination(folder or next_numbered(RUNS), overwrite)
     job = Job.plan(
         model,
         data,
@@ -90,17 +92,13 @@ def train(
         unlabelled=unlabelled,
     )
     refit = refit and not job.corpus.dev  # An official dev split is no part of the training data.
-    parent = folder.resolve().parent if folder else RUNS
-    resume = parent / f".resume-{job.fingerprint(refit, folder and folder.resolve().name)}"
+    # A folder that exists may be the one place that can be written, as a mounted volume is.
+    place = RUNS if folder is None else folder if folder.exists() else folder.resolve().parent
+    resume = place / f"{RESUME_PREFIX}{job.fingerprint(refit, folder and folder.resolve().name)}"
 
-    try:
-        trained = _train(job, refit, resume)
-    except KuzError:
-        shutil.rmtree(resume, ignore_errors=True)
-        raise
+    trained = _train(job, refit, resume)
     folder = folder or next_numbered(RUNS)
-    with staged(folder, overwrite=overwrite) as draft:
-        draft.mkdir()
+    with writing_model(folder, overwrite) as draft:
         trained.save(draft)
         trained.vocabulary.save(draft / VOCABULARY_FILE)
         trained.manifest.save(draft)
@@ -129,7 +127,10 @@ def fit_twice(job: Job, refit: bool, resume: Path | None) -> tuple["Fit", "Fit"]
     def words(examples: Sequence[Example]) -> Vocabulary:
         if job.model.start:
             return job.model.start.vocabulary
-        return Vocabulary.build([*_texts(examples), *job.unlabelled], load(), seed=job.seed)
+        if job.model.own_vocabulary:
+            return job.model.own_vocabulary(job.settings)
+        texts = [*_texts(examples), *job.unlabelled]
+        return Vocabulary.build(texts, load(), seed=job.seed, cased=job.tokenizer.cased)
 
     vocabulary = words(job.core)  # Dev words that the core lacks stay unknown, as in new text.
 
@@ -187,6 +188,8 @@ def describe(
         model=job.model.name,
         labels=job.corpus.labels,
         threshold=threshold,
+        kinds=job.kinds.counted,
+        hidden_kinds=hidden_kinds(job.kinds),
         settings=job.model.start.manifest.settings if job.model.start else job.settings,
         training=job.describe() | {"refit": refit},
         dev=asdict(score(labels, dev_probabilities >= threshold)),

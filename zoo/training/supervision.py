@@ -8,58 +8,68 @@ import numpy as np
 
 from keras_uncertainty import Detector, layers
 from keras_uncertainty.errors import KuzError
-from keras_uncertainty.inference.keras_runner import cue_verdict
-from keras_uncertainty.zoo.training.cue_loss import CueLoss, cue_targets
+from keras_uncertainty.inference.declared import declared_tensors
+from keras_uncertainty.zoo.training.distillation import aligned_tokens
+from keras_uncertainty.zoo.training.domain_loss import DomainLoss, domain_columns
 from keras_uncertainty.zoo.training.job import Job
-from keras_uncertainty.zoo.training.targets import Lesson
+from keras_uncertainty.zoo.training.kind_loss import KindLoss, kind_columns
+from keras_uncertainty.zoo.training.scope_loss import ScopeLoss, scope_columns
+from keras_uncertainty.zoo.training.targets import Targets
 
 
-class Signal(NamedTuple):
+class Objective(NamedTuple):
     """A tensor of the model, its loss, and a target for each sentence."""
 
     output: keras.KerasTensor
     loss: Any
     targets: Sequence[Any]
+    weight: float = 1.0
 
 
-def signals(
-    model: keras.Model, job: Job, lessons: Sequence[Lesson], lengths: Sequence[int]
-) -> list[Signal]:
-    """Return the label's signal, and then the attention's if the recipe supervises it."""
-    if verdict := cue_verdict(model):
+def objectives(model: keras.Model, job: Job, targets: Sequence[Targets]) -> dict[str, Objective]:
+    """Return the objective `label`, and `scopes` and `attention` where they are trained."""
+    declared, found = declared_tensors(model), {}
+    # Each sum is a tensor without a mask, which Keras would apply to the loss.
+    if "cue_scores" in declared:
+        columns = list(map(kind_columns, targets))
+        found["label"] = Objective(declared["cue_scores"] + 0.0, KindLoss(), columns)
+    elif "domain_scores" in declared:
         domains = job.settings.get("domains", ())
-        if absent := sorted({*domains} - {lesson.domain for lesson in lessons}):
+        if absent := sorted({*domains} - {sentence.domain for sentence in targets}):
             raise KuzError(f"No training sentence has the domain {absent[0]!r}. Check `domains`.")
-        targets = [cue_targets(*pair, domains) for pair in zip(lessons, lengths, strict=True)]
-        scores, *_mask = keras.tree.flatten(verdict.input)
-        # The sum is a tensor without a mask, which Keras would apply to the loss.
-        found = [Signal(scores + 0.0, CueLoss(), targets)]
+        columns = [domain_columns(sentence, domains) for sentence in targets]
+        found["label"] = Objective(declared["domain_scores"] + 0.0, DomainLoss(), columns)
     else:
-        found = [Signal(model.outputs[0], "binary_crossentropy", [x.label for x in lessons])]
+        labels = [sentence.label for sentence in targets]
+        found["label"] = Objective(model.outputs[0], "binary_crossentropy", labels)
+    if "scope_features" in declared and any(sentence.scopes for sentence in targets):
+        columns = list(map(scope_columns, targets))
+        found["scopes"] = Objective(declared["scope_features"] + 0.0, ScopeLoss(), columns)
     if job.recipe.supervises:
-        targets = _attention_targets(lessons, lengths, job.recipe.attention_teacher)
-        found.append(Signal(attention_output(model), layers.AttentionLoss(), targets))
+        weights, weight = _attention_targets(targets, job), job.recipe.supervision or 1.0
+        loss = layers.AttentionLoss()
+        found["attention"] = Objective(attention_output(model), loss, weights, weight)
     return found
 
 
 def attention_output(model: keras.Model) -> keras.KerasTensor:
-    outputs = next((layer.output for layer in model.layers if layer.name == "attention"), None)
-    if not isinstance(outputs, list | tuple):
+    if (weights := declared_tensors(model).get("attention")) is None:
         raise KuzError(f"{model.name} has no attention to supervise. Pick a model that has.")
-    return outputs[1]
+    return weights
 
 
-def _attention_targets(
-    lessons: Sequence[Lesson], lengths: Sequence[int], teacher: str | None
-) -> list[np.ndarray]:
+def _attention_targets(targets: Sequence[Targets], job: Job) -> list[np.ndarray]:
     """Return a target for each token. All zeros, as for unknown spans, skips the sentence."""
-    if teacher is None:
-        pairs = zip(lessons, lengths, strict=True)
-        targets = [np.zeros(n, np.float32) if x.marked is None else x.marked for x, n in pairs]
-        if not any(map(np.any, targets)):
+    if (name := job.recipe.attention_teacher) is None:
+        if not any(sentence.marked.any() for sentence in targets):
             raise KuzError("The data marks no cue spans to supervise with. Set attention_teacher.")
-        return targets
-    explanations = Detector.load(teacher).explain([lesson.text for lesson in lessons])
+        return [sentence.marked for sentence in targets]
+    teacher, texts = Detector.load(name), [sentence.text for sentence in targets]
+    explanations = teacher.explain(texts)
     if explanations[0].attention is None:
-        raise KuzError(f"{teacher} has no attention to learn from. Pick a model that has.")
-    return [np.asarray(explanation.attention, np.float32) for explanation in explanations]
+        raise KuzError(f"{name} has no attention to learn from. Pick a model that has.")
+    tokenizers = job.tokenizer, teacher.vocabulary.tokenizer
+    return [
+        np.array(found.attention, np.float32).take(aligned_tokens(text, *tokenizers), mode="clip")
+        for text, found in zip(texts, explanations, strict=True)
+    ]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from keras_uncertainty.data import Corpus, load_corpus
+from keras_uncertainty.data import load_corpus
+from keras_uncertainty.data.corpora import Data
 from keras_uncertainty.errors import KuzError, import_extra
 from keras_uncertainty.zoo.training.job import Job, settings_of
 from keras_uncertainty.zoo.training.run import RUNS, dev_score
@@ -40,7 +41,7 @@ class Trial:
 
 def tune(
     model: str,
-    data: str | Path | Corpus = "starter",
+    data: Data = "starter",
     *,
     space: Mapping[str, Sequence[Any]] | None = None,
     trials: int = 10,
@@ -59,7 +60,7 @@ def tune(
         out: Keeps the finished trials, so that the same call resumes, or goes on to more trials.
         **settings: Settings that stay fixed. The other arguments are those of `train`.
     """
-    corpus = data if isinstance(data, Corpus) else load_corpus(data)
+    corpus = load_corpus(data)
 
     def plan(chosen: Mapping[str, Any]) -> Job:
         overrides = settings | {**chosen}

@@ -1,4 +1,4 @@
-"""How a cue tagger learns from labels, cue spans and domains, whichever of them are known."""
+"""How a tagger with domains, or one of format 1, learns from labels, cue spans and domains."""
 
 from collections.abc import Sequence
 
@@ -7,38 +7,37 @@ import numpy as np
 from keras import ops
 
 from keras_uncertainty.layers._base import Tensor
-from keras_uncertainty.layers.cue_verdict import NO_CUE, token_mean
-from keras_uncertainty.zoo.training.targets import Lesson
+from keras_uncertainty.layers.cue_verdict import token_mean
+from keras_uncertainty.tagger_weights import NO_CUE
+from keras_uncertainty.zoo.training.kind_loss import cross_entropy
+from keras_uncertainty.zoo.training.targets import Targets
 
 _DOMAIN_WEIGHT = 0.3
 
 
-def cue_targets(lesson: Lesson, tokens: int, domains: Sequence[str]) -> np.ndarray:
-    """Return what `CueLoss` needs to know of each token, `(tokens, 7)`. Padding is all zeros."""
+def domain_columns(targets: Targets, domains: Sequence[str]) -> np.ndarray:
+    """Return what `DomainLoss` needs to know of each token, `(tokens, 6)`. Padding is all zeros."""
     columns = (
         1,
-        lesson.label,
-        lesson.inside is not None,
-        0 if lesson.inside is None else lesson.inside,
-        0 if lesson.marked is None else lesson.marked,
-        0 if lesson.starts is None else lesson.starts,
-        domains.index(lesson.domain) + 1 if lesson.domain in domains else 0,
+        targets.label,
+        targets.untyped is not None,
+        *(targets.untyped or (0, 0)),
+        domains.index(targets.domain) + 1 if targets.domain in domains else 0,
     )
-    targets = np.empty((tokens, len(columns)), np.float32)
+    table = np.empty((len(targets.marked), len(columns)), np.float32)
     for index, column in enumerate(columns):
-        targets[:, index] = column
-    return targets
+        table[:, index] = column
+    return table
 
 
-class CueLoss(keras.losses.Loss):
+class DomainLoss(keras.losses.Loss):
     """The cross-entropy of the label, of each token's two tags and of the domain.
 
-    It takes the input of a `CueVerdict`. Each member has a loss of its own, as members that are
-    trained on their mean learn to lean on each other, and gain nothing over one wide network.
+    It takes the input of a `CueVerdict`. Each member has a loss of its own, as in `KindLoss`.
     """
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        real, label, known, inside, marked, starts, domain = ops.split(y_true, 7, axis=-1)
+        real, label, known, spans, starts, domain = ops.split(y_true, 6, axis=-1)
         inside_logits, start_logits, domain_logits = ops.split(y_pred, 3, axis=-1)
 
         # A sentence of a known domain trains that domain's head. Any other goes by the gate.
@@ -54,16 +53,12 @@ class CueLoss(keras.losses.Loss):
         # only the certain sentences to teach the tags of their words.
         evidence = ops.logsumexp(inside_logits, axis=1, keepdims=True)
         guess = ops.exp(ops.log_sigmoid(inside_logits) - ops.log_sigmoid(evidence))
-        inside = ops.where(known > 0, inside, label * ops.stop_gradient(guess))
+        inside = ops.where(known > 0, spans, label * ops.stop_gradient(guess))
 
         losses = (
-            _cross_entropy(label[:, :1], evidence),
-            _cross_entropy(inside, inside_logits),
-            marked * _cross_entropy(starts, start_logits),
+            cross_entropy(label[:, :1], evidence),
+            cross_entropy(inside, inside_logits),
+            spans * cross_entropy(starts, start_logits),
             -_DOMAIN_WEIGHT * ops.sum(given * log_gate, -1),
         )
         return ops.mean(sum(ops.sum(loss, axis=1) for loss in losses), axis=-1)
-
-
-def _cross_entropy(target: Tensor, logit: Tensor) -> Tensor:
-    return ops.softplus(logit) - target * logit

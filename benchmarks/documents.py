@@ -54,12 +54,16 @@ def files(folder: Path) -> Timings:
     for number, text in enumerate(texts):
         (folder / "many" / f"{number}.txt").write_text(text)
 
-    def predict(name: str) -> None:
-        command = [sys.executable, "-m", "keras_uncertainty.cli", "predict", name]
+    def predict(name: str, model: str) -> None:
+        command = [sys.executable, "-m", "keras_uncertainty.cli", "predict", name, "--model", model]
         subprocess.run([*command, "--out", "out.jsonl"], cwd=folder, check=True)
 
-    times = medians(partial(predict, "one.txt"), partial(predict, "many"), rounds=1)
-    return {f"`kuz predict`: one text file, and the same text in {FILES:,}": times}
+    return {
+        f"`kuz predict --model {model}`: one text file, and its text in {FILES:,}": medians(
+            partial(predict, "one.txt", model), partial(predict, "many", model), rounds=1
+        )
+        for model in ("general", "fast")
+    }
 
 
 def write(path: Path, texts: list[str]) -> None:

@@ -1,7 +1,7 @@
 """How reading documents and opening a report grow with their size, for docs/documents.md.
 
-It needs fpdf2, Playwright and Chromium, and an idle machine. Each part takes about a minute at
-most. Name some of `files`, `pages` and `report` to run only those; the others keep their results.
+It needs fpdf2, Playwright and Chromium, and an idle machine. Name some of `files`, `pages` and
+`report` to run only those; the others keep their results.
 """
 
 import json

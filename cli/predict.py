@@ -15,7 +15,12 @@ import click
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.atomic import staged
-from keras_uncertainty.cli.options import default_model_option, threshold_option
+from keras_uncertainty.cli.options import (
+    default_model_option,
+    kinds_option,
+    rules_option,
+    threshold_option,
+)
 from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.cores import available_cores, one_blas_thread
 from keras_uncertainty.data import ReadOptions
@@ -53,6 +58,8 @@ _THREADED = ("keras", "savedmodel")
 @click.argument("files", nargs=-1, type=Path, metavar="[FILE|FOLDER|-]...")
 @click.option("--text", "texts", multiple=True, help="Prose to label. May be given several times.")
 @default_model_option
+@kinds_option
+@rules_option
 @click.option("--lines", is_flag=True, help="Plain text has one sentence a line.")
 @click.option("--split", is_flag=True, help="A table's cells hold prose: give a row a sentence.")
 @click.option("--out", type=Path, metavar="FILE", help="Write here, whole or not at all.")
@@ -68,6 +75,8 @@ def predict(
     files: tuple[Path, ...],
     texts: tuple[str, ...],
     model: str | None,
+    kinds: tuple[str, ...] | None,
+    rules: Path | None,
     lines: bool,
     split: bool,
     out: Path | None,
@@ -90,9 +99,9 @@ def predict(
         raise click.UsageError("--lines says that the text is split already. Leave out --split.")
     paths = list_files(files if files or texts else [STDIN])
     form = form or _format_of(out)
-    _check_output(out, form, paths)
+    _check_output(out, form, [*paths, rules] if rules else paths)
 
-    choice = ModelChoice(model, threshold)
+    choice = ModelChoice(model, threshold, kinds, rules)
     detector = choice.load()
     writer = _writer(form, detector, terminal=not out and sys.stdout.isatty(), places=bool(paths))
     only_label = _label(only, detector)
@@ -102,7 +111,8 @@ def predict(
     pipeline = Pipeline(choice, labeller, writer, only_label)
 
     threaded = detector.manifest.format in _THREADED
-    jobs = 1 if threaded else jobs or available_cores()
+    # Each worker reads the rules for itself, which it cannot do from a pipe.
+    jobs = 1 if threaded or (rules and not rules.is_file()) else jobs or available_cores()
     # Results that go to the terminal are their own sign of progress.
     show_progress = bool(out) or not sys.stdout.isatty()
     with (

@@ -422,3 +422,28 @@ def test_plain_text_imports_no_other_formats_library(tmp_path):
     assert PLAIN in result.stdout
     assert "numpy" in imported
     assert not imported & {"pyarrow", "python_calamine", "lxml", "markdown_it", "pypdfium2", "docx"}
+
+
+def test_rules_add_and_suppress_cues(kuz, predict):
+    write("rules.csv", "phrase,kind\nbridge,possibility\nmay,ignore\n")
+    first, second = predict("--text", PLAIN, "--text", "It may rain.", "--rules", "rules.csv")
+    assert (first["label"], column(first["cues"], "text")) == (1, ["bridge"])
+    assert (second["label"], second["cues"]) == (0, [])
+    flags = ("--rules", "rules.csv", "--out", "rules.csv")
+    assert "also an input" in kuz("predict", "--text", PLAIN, *flags, status=1).err
+
+
+def test_kinds_reach_the_model_and_a_wrong_one_is_named(kuz, monkeypatch):
+    assert "kind" in kuz("predict", "--text", PLAIN, "--kinds", "absent", status=1).err
+    detector, asked = Detector.load("fast"), []
+    monkeypatch.setattr(Detector, "load", lambda _, kinds, rules: asked.append(kinds) or detector)
+    kuz("predict", "--text", PLAIN, "--kinds", "belief,negation")
+    assert asked == [("belief", "negation")]
+
+
+@pytest.mark.slow
+def test_workers_follow_the_rules_too(large, tmp_path):
+    write(tmp_path / "rules.csv", "phrase,kind\nbridge,possibility\n")
+    flags = ("--model", "fast", "--rules", "rules.csv", "--jobs", 2, "--format", "jsonl")
+    lines = kuz_process("predict", large, *flags, cwd=tmp_path).stdout.splitlines()
+    assert [json.loads(line)["label"] for line in lines] == [1] * 20_000

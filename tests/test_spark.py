@@ -114,6 +114,19 @@ def test_the_text_may_be_nested_or_not_utf8(spark):
     assert add_predictions(frame, "fast", text_column="a.b").select("label").first()[0] == 1
 
 
+def test_rules_come_from_a_dict_or_from_a_file_that_changes(spark, tmp_path):
+    frame = spark.createDataFrame([("The bridge opened.",)] * 4, "text string").repartition(2)
+
+    def cues(rules):
+        rows = add_predictions(frame, "fast", rules=rules).collect()
+        return {cue.text for row in rows for cue in row.cues}
+
+    assert cues({"bridge": "possibility"}) == {"bridge"}
+    for phrase in ("opened", "bridge"):
+        (tmp_path / "rules.csv").write_text(f"phrase,kind\n{phrase},possibility\n")
+        assert cues(tmp_path / "rules.csv") == {phrase}
+
+
 def test_mistakes_are_named_before_any_job_runs(spark):
     frame = spark.createDataFrame([(1, "a")], "id int, text string")
     with pytest.raises(KuzError, match="no column of strings named 'id'"):
@@ -124,3 +137,5 @@ def test_mistakes_are_named_before_any_job_runs(spark):
         add_predictions(frame, text_column="absent")
     with pytest.raises(KuzError, match="two columns named 'text'"):
         add_predictions(frame.select("text", "text"))
+    with pytest.raises(KuzError, match="kind"):
+        add_predictions(frame, kinds=["absent"])

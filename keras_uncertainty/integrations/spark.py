@@ -1,5 +1,6 @@
 """Predictions for an Apache Spark DataFrame. Needs the `spark` extra."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -28,6 +29,8 @@ def add_predictions(
     *,
     text_column: str = "text",
     threshold: float | None = None,
+    kinds: str | Iterable[str] | None = None,
+    rules: str | Path | Mapping[str, str] | None = None,
 ) -> "DataFrame":
     """Return `frame` with the columns `probability`, `label`, `truncated`, `cues` and `other_cues`.
 
@@ -39,13 +42,16 @@ def add_predictions(
         model: As in `Detector.load`. A folder must be at the same path on every worker.
         text_column: The column of strings that holds the sentences; `a.b` if it is nested.
         threshold: In place of the model's own.
+        kinds: The kinds of cue that count, as in `Detector.load`.
+        rules: As in `Detector.load`. A file must be at the same path on every worker.
     """
     import_extra("pyarrow", "spark")
     functions = import_extra("pyspark.sql.functions", "spark")
     text = _text(frame, text_column)
     if threshold is not None:
         check_threshold(threshold)
-    choice = ModelChoice(_name_for_workers(model), threshold)
+    kinds = kinds if kinds is None or isinstance(kinds, str) else tuple(kinds)
+    choice = _with_rules(ModelChoice(_name_for_workers(model), threshold, kinds), rules)
     # Loading it here too names any mistake before a job starts.
     names = verdict_fields(len(choice.load().labels))
 
@@ -84,6 +90,17 @@ def _name_for_workers(model: str | Path | None) -> str | None:
         return None
     is_folder = not is_url(model) and find_model(model) == Path(model)
     return str(Path(model).resolve() if is_folder else model)
+
+
+def _with_rules(choice: ModelChoice, rules: str | Path | Mapping[str, str] | None) -> ModelChoice:
+    if rules is None:
+        return choice
+    if isinstance(rules, Mapping):
+        return choice._replace(rules=tuple(rules.items()))
+    path = Path(rules).resolve()
+    return choice._replace(
+        rules=path, rules_version=path.stat().st_mtime_ns if path.exists() else 0
+    )
 
 
 def _spark_type(names: tuple[str, ...]) -> Any:

@@ -8,7 +8,12 @@ import click
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.atomic import staged
-from keras_uncertainty.cli.options import default_model_option, threshold_option
+from keras_uncertainty.cli.options import (
+    default_model_option,
+    kinds_option,
+    rules_option,
+    threshold_option,
+)
 from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.data.sources import STDIN, list_files
@@ -31,6 +36,8 @@ _EARLIER_REPORT = re.compile(
     "--out", required=True, type=Path, metavar="FILE", help="The page (.html), or .csv or .json."
 )
 @default_model_option
+@kinds_option
+@rules_option
 @threshold_option
 @click.option("--skip-bad", is_flag=True, help="Go on after a bad file or record, and list them.")
 @read_options
@@ -38,6 +45,8 @@ def report(
     files: tuple[Path, ...],
     out: Path,
     model: str | None,
+    kinds: tuple[str, ...] | None,
+    rules: Path | None,
     threshold: float | None,
     skip_bad: bool,
     options: ReadOptions,
@@ -51,7 +60,7 @@ def report(
 
     paths = _inputs(files, out)
     render = {".csv": render_csv, ".json": render_json}.get(out.suffix.lower(), render_page)
-    detector = Detector.load(model)
+    detector = Detector.load(model, kinds=kinds, rules=rules)
     if len(detector.labels) > 2:
         raise KuzError(f"{model} has more than two classes. Use `kuz predict` with it.")
     if threshold is not None:
@@ -59,6 +68,7 @@ def report(
     found = Report(
         model or PRESETS[0],
         detector.threshold,
+        detector.kinds,
         label=detector.labels[1],
         keeps_text=render is render_page,
     )

@@ -7,6 +7,8 @@ from lxml import html
 
 from keras_uncertainty import KuzError
 from keras_uncertainty.cli.report import report
+from keras_uncertainty.report import render_csv, render_json
+from tests.report.samples import DOCUMENTS, report_of
 
 
 def run(*arguments):
@@ -36,6 +38,28 @@ def test_json_counts_prose_documents_and_tables():
     ]
     assert (found[0]["share"], found[0]["cues"]) == (0.6667, {"may": 2})
     assert records("in/b.md", "--threshold", "0")[0]["uncertain"] == 2
+
+
+def test_a_users_rules_add_and_suppress_cues():
+    Path("rules.csv").write_text("phrase,kind\nmay,ignore\nJune,possibility\n")
+    (found,) = records("in/a.txt", "--rules", "rules.csv")
+    assert (found["uncertain"], found["cues"]) == (1, {"june": 1})
+
+
+def test_the_model_checks_the_kinds():
+    with pytest.raises(KuzError, match="kind"):
+        records("in", "--kinds", "nonsense")
+
+
+def test_the_tables_count_the_cues_of_each_kind():
+    found = report_of(DOCUMENTS)
+    assert json.loads(render_json(found))[0]["kinds"] == {
+        "belief": 1,
+        "possibility": 1,
+        "negation": 1,
+    }
+    rows = csv.DictReader(render_csv(found).splitlines())
+    assert [row["kind_negation"] for row in rows] == ["1", "0", "0"]
 
 
 def test_csv_holds_no_formula():

@@ -8,19 +8,87 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from keras_uncertainty.text import Tokenizer
+from keras_uncertainty import Detector
+from keras_uncertainty.inference.cues import KindChoice, find_cues
+from keras_uncertainty.inference.runner import Results
+from keras_uncertainty.text import Tokenizer, Vocabulary
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "serving"
 TEXTS = ["X may be Basque.", "X is Basque."]
 
 
-def test_the_test_vectors_hold_for_the_tokenizer_and_for_the_client():
-    tokenize, tokenizer = runpy.run_path(EXAMPLES / "tflite_client.py")["tokenize"], Tokenizer()
+@pytest.fixture(scope="module")
+def client():
+    return runpy.run_path(EXAMPLES / "tflite_client.py")
+
+
+def test_the_test_vectors_hold_for_the_tokenizer_and_for_the_client(client):
     for case in json.loads((EXAMPLES / "tokenizer_vectors.json").read_bytes()):
-        assert tokenizer.split(case["text"]) == case["tokens"]
-        assert tokenize(case["text"], tokenizer.get_config()) == case["tokens"]
+        text, tokenizer = case["text"], Tokenizer(cased=case.get("cased", False))
+        assert tokenizer.split(text) == case["tokens"]
+        assert client["tokenize"](text, tokenizer.get_config()) == tokenizer.tokenize(text)
+
+
+@pytest.mark.parametrize("cased", [False, True])
+def test_the_client_looks_words_up_as_the_vocabulary_does(client, cased):
+    words = ["[PAD]", "[UNK]", "may", "May", "##ing", "##ox"]
+    vocabulary = Vocabulary(words, tokenizer=Tokenizer(cased=cased))
+    for word in ("may", "May", "MAY", "ZORBING", "ing", "Ox", "other"):
+        assert client["word_id"](word, vocabulary.index, cased) == vocabulary.id_of(word)
+
+
+def test_the_client_decodes_overlapping_and_hidden_kinds_as_the_library_does(client):
+    kinds, random = (
+        ["possibility", "belief", "negation", "hedge", "weasel"],
+        np.random.default_rng(0),
+    )
+    tokens = [client["Token"]("a", place, place + 1) for place in range(8)]
+    for _ in range(200):
+        counted, hidden = (random.choice(kinds, 2, replace=False).tolist() for _ in range(2))
+        label = int(random.integers(2))
+        tags = {name: random.random((8, 5)) ** 2 for name in ("kind_probability", "kind_start")}
+        results = Results({}, np.zeros(1, bool), tags, np.array([0, 8]))
+        expected = find_cues(results, np.array([label > 0]), KindChoice.of(kinds, counted, hidden))
+        outputs = {"kind_probability": {"labels": kinds}}
+        manifest = {"outputs": outputs, "kinds": counted, "hidden_kinds": hidden}
+        found = client["find_cues"](tags, tokens, label, manifest)
+        assert [(*cue.span, cue.kind, cue.probability) for cue in found] == [
+            (first, last + 1, kinds[kind], probability)
+            for _, first, last, kind, probability in zip(*expected, strict=True)
+        ]
+
+
+def test_the_client_refuses_word_pieces(client, tmp_path):
+    (tmp_path / "manifest.json").write_text("{}")
+    (tmp_path / "vocabulary.json").write_text('{"words": [], "merges": [], "lower": true}')
+    with pytest.raises(SystemExit, match="word pieces"):
+        client["main"](tmp_path, TEXTS)
+
+
+def test_the_client_finds_the_cues_kinds_and_scopes_of_a_tagger(client, tagger_tflite, capsys):
+    texts = [
+        "Ana may be Basque, but it is not closed.",
+        "Ana May be Basque.",
+        "If the café’s zorbing isn’t new, it MAY be… old.",
+        "",
+    ]
+    detector = Detector.load(tagger_tflite)
+    pairs = zip(client["predict"](tagger_tflite, texts), detector.predict(texts), strict=True)
+    for (probability, label, cues), expected in pairs:
+        assert (probability, label) == (
+            pytest.approx(expected.probability, abs=1e-4),
+            expected.label,
+        )
+        for counts, own in ((True, expected.cues), (False, expected.other_cues)):
+            assert [(cue.span, cue.kind, cue.scope) for cue in cues if cue.counts == counts] == [
+                ((cue.start, cue.end), cue.kind, (cue.scope.start, cue.scope.end)) for cue in own
+            ]
+    client["main"](tagger_tflite, texts[:1])
+    cue = detector.predict(texts[:1])[0].cues[0]
+    assert f"\t{cue.text}\t{cue.kind}\t{cue.scope.text}" in capsys.readouterr().out.splitlines()
 
 
 def test_tflite_client(tflite, detector):

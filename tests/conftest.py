@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 import threading
-from dataclasses import asdict
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -16,9 +15,12 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from keras_uncertainty import Detector
 from keras_uncertainty.cli.main import main
-from keras_uncertainty.data import Corpus, Example
+from keras_uncertainty.data import Annotation, Corpus, Example
 from keras_uncertainty.text import Tokenizer, Vocabulary
+from keras_uncertainty.zoo import train
+from keras_uncertainty.zoo.presets.model_labels import parse_markup
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 settings.register_profile("quick", derandomize=True, deadline=None, database=None)
@@ -40,6 +42,11 @@ def loopback_only(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
+def some_quick(cases, *quick):
+    """Return a test's parameters, of which all but these run only with the slow tests."""
+    return [pytest.param(case, marks=() if case in quick else pytest.mark.slow) for case in cases]
+
+
 def _toy_example(subject, verb, thing):
     text = f"{subject} {verb} {thing}."
     cue = verb.split()[0]
@@ -58,6 +65,52 @@ def toy_corpus():
         for thing in ("Basque", "very old", "closed on Sundays", "new", "far from the sea")
     ]
     return Corpus(examples, "toy")
+
+
+def marked(line, *layers, doc=None):
+    """Return the example for a line such as `It [{p may} leak].`, with these layers of kinds."""
+    text, cues = parse_markup(line)
+    layers = layers or (("possibility", "belief", "condition"), ("negation",))
+    by_layer = [(kinds, tuple(cue for cue in cues if cue.kind in kinds)) for kinds in layers]
+    annotations = (Annotation(kinds, int(bool(own)), own) for kinds, own in by_layer)
+    return Example.annotated(text, *annotations, doc=doc)
+
+
+@pytest.fixture(scope="session")
+def kinds_corpus():
+    """Toy sentences with kinds and scopes, in which only its capital tells "May" from "may"."""
+    forms = (
+        "{who} [{{p may}} be {what}]",
+        "{who} [{{b thinks}} it is {what}]",
+        "{who} [{{n isn't}} {what}]",
+        "[{{c If}} {who} is {what}]",
+        "{who} May be {what}",
+        "{who} is {what}",
+    )
+    lines = [
+        (form.format(who=who, what=what) + rest, f"{who} {what}")
+        for who in ("Ana", "The old town", "It", "That word")
+        for what in ("Basque", "very old", "new", "far from the sea")
+        for form in forms
+        for rest in (".", ", but it is closed.", ", but it is [{n not} closed].")
+    ]
+    return Corpus([marked(line, doc=doc) for line, doc in lines], "kinds")
+
+
+@pytest.fixture(scope="session")
+def kinds_tagger(kinds_corpus, toy_vectors, tmp_path_factory):
+    """The folder of a small tagger that has learned `kinds_corpus`."""
+    sizes = {"units": 12, "members": 2, "scope_units": 12, "scope_dilations": (1, 2)}
+    quick = {"epochs": 8, "batch_size": 16, "learning_rate": 0.02, "word_dropout": 0.0}
+    out = tmp_path_factory.mktemp("kinds")
+    return train(
+        "cue_tagger", kinds_corpus, out=out, vectors=toy_vectors, refit=False, **sizes | quick
+    )
+
+
+@pytest.fixture(scope="session")
+def tagger_tflite(exports, kinds_tagger, tmp_path_factory):
+    return exports.export_tflite(Detector.load(kinds_tagger), tmp_path_factory.mktemp("lite")).path
 
 
 @pytest.fixture(scope="session")
@@ -104,8 +157,10 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_file(toy_corpus, tmp_path_factory):
     """The toy corpus as JSON Lines."""
+    fields = ("text", "label", "cues", "doc", "domain")
+    records = ({name: getattr(e, name) for name in fields} for e in toy_corpus.examples)
     path = tmp_path_factory.mktemp("toy") / "toy.jsonl"
-    path.write_text("".join(json.dumps(asdict(e)) + "\n" for e in toy_corpus.examples))
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
 
 
@@ -121,7 +176,7 @@ def offline_settings(toy_vocabulary, tmp_path_factory):
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "##s", *toy_vocabulary.words[2:]]
         pieces[pieces.index("sundays")] = "sunday"
         pytest.importorskip("keras").utils.set_random_seed(0)
-        hub.models.BertTokenizer(pieces).save_to_preset(folder)
+        hub.models.BertTokenizer(pieces, lowercase=True).save_to_preset(folder)
         backbone = hub.models.BertBackbone(len(pieces), 1, 2, 16, 16, max_sequence_length=16)
         # The words stay frozen, so they must be large, or the trained positions drown them.
         backbone.token_embedding.set_weights(

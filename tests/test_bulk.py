@@ -5,11 +5,46 @@ from hypothesis import strategies as st
 from keras_uncertainty.text import Tokenizer, Vocabulary, bulk
 from keras_uncertainty.text.vocabulary import list_words
 
-WORDS = ["may", "MAY", "café", "α2", "u.s.", "&", "x_y", *("a" * n for n in range(6, 19))]
-PIECES = [*WORDS, "a", " ", " ", "\n", "\0", "?", "-", "--", "''", "-LRB-", "\u00ad", "…", "\ud800"]
+WORDS = [
+    "may",
+    "MAY",
+    "café",
+    "α2",
+    "u.s.",
+    "&",
+    "x_y",
+    "May",
+    "didn't",
+    "May’s",
+    *("a" * n for n in range(6, 19)),
+]
+PIECES = [
+    *WORDS,
+    "a",
+    "'",
+    "s",
+    "T",
+    "_",
+    "ing",
+    "’",
+    "É",
+    " ",
+    " ",
+    "\n",
+    "\0",
+    "?",
+    "-",
+    "--",
+    "''",
+    "-LRB-",
+    "\u00ad",
+    "…",
+    "\ud800",
+]
 TEXTS = st.lists(st.text() | st.lists(st.sampled_from(PIECES)).map("".join), max_size=8)
 TOKENIZERS = {
     "default": Tokenizer(),
+    "cased": Tokenizer(cased=True),
     "own": Tokenizer({"&": " and ", "?": "", "M": "m", "u.s.": "the U.S."}, "a-z_"),
 }
 
@@ -17,11 +52,14 @@ TOKENIZERS = {
 @pytest.mark.parametrize("name", TOKENIZERS)
 def test_the_ids_are_those_of_one_sentence_at_a_time(name):
     tokenizer = TOKENIZERS[name]
-    vocabulary = Vocabulary(list_words([*WORDS, '("-.'], tokenizer), tokenizer=tokenizer)
+    vocabulary = Vocabulary(
+        list_words([*WORDS, '("-.'], tokenizer, ["##ing", "##aaa"]), tokenizer=tokenizer
+    )
     encode = bulk.BulkEncoder(vocabulary)
 
     @given(TEXTS)
     @example(["", "--may", "", "may--", "a" * 16, "a" * 19, "é", ""])
+    @example(["it's'a", "MAYING Didn't 's 'sa a's_"])
     def check(texts):
         ids, lengths = encode(texts)
         expected = list(map(vocabulary.ids, texts))

@@ -20,6 +20,9 @@ def data_dir(tmp_path, monkeypatch):
     [
         ("bio", "train", (14541, 2620)),
         ("bio", "test", (5003, 790)),
+        ("szeged", "train", (25582, 5099)),
+        ("szeged", "test", (14641, 1697)),
+        ("bioscope", "test", (600, 109)),
         ("wiki", "test", (9634, 2234)),
         ("sst2", "test", (1821, 909)),
     ],
@@ -30,9 +33,8 @@ def test_real_corpora_have_their_published_sizes(real_data, name, split, counts)
 
 
 def test_real_files_have_the_checksums_of_the_downloads(real_data):
-    reviews = files.fetch("sst2", "stsa.binary.train")  # Only the presets read it.
-    found = {reviews.name: hashlib.sha256(reviews.read_bytes()).hexdigest()}
-    for name in ("bio", "sst2"):
+    found = {}
+    for name in ("bio", "szeged", "bioscope", "sst2"):
         found |= load_corpus(name).checksums | load_corpus(name, "test").checksums
     assert found == {name: sha256 for name, (_, sha256) in files.DOWNLOADS.items()}
 

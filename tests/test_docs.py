@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("exported_models/*/README.md")]
 #: Pages that one reader goes through in order, so that each may use what the earlier ones made.
 READINGS = [
-    "../README predicting evaluating explaining training",
+    "../README kinds predicting python documents report evaluating explaining training",
     "../README models exports serving",
     "layers attention",
 ]
@@ -38,20 +38,28 @@ def examples(page):
             yield from (("sh", line) for line in re.findall(r"(?:^|[&|] )(kuz .*)", code, re.M))
 
 
+def _part(corpus, split):
+    return replace(corpus, examples=corpus.examples[:18] if split == "test" else corpus.examples)
+
+
 @pytest.fixture
-def users_files(kuz, toy_corpus, toy_vectors, monkeypatch):
+def users_files(kuz, toy_corpus, kinds_corpus, toy_vectors, monkeypatch):
     table = "text,label\n" + "".join(f"{e.text},{e.label}\n" for e in toy_corpus.examples)
     Path("labelled.csv").write_text(table, "utf-8")
     Path("claims.csv.gz").write_bytes(gzip.compress(table.encode()))
     Path("articles").mkdir()
     Path("articles/a.txt").write_text("It may rain. It is June.")
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"It may rain.\n")))
-    monkeypatch.setitem(corpora.CORPORA, "bio", lambda _: replace(toy_corpus, name="bio"))
+    Path("my_cues.csv").write_text("phrase,kind\nborderline,possibility\n")
+    for name in ("bio", "wiki", "szeged", "bioscope"):
+        toy = replace(kinds_corpus if name in ("szeged", "bioscope") else toy_corpus, name=name)
+        monkeypatch.setitem(corpora.CORPORA, name, lambda split, toy=toy: _part(toy, split))
     monkeypatch.setattr(vectors, "_minilm", lambda t: vectors.load_vectors(toy_vectors, [], t))
     monkeypatch.setattr(recipes, "default_epochs", lambda *_: 1)
     monkeypatch.setattr(registry, "_MODELS", dict(registry._MODELS))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("users_files", "exports")
 @pytest.mark.parametrize("reading", READINGS)
 def test_the_examples_run(kuz, reading):

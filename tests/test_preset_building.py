@@ -1,98 +1,83 @@
 """The presets' making, on toy data, and the text that the real ones learn from."""
 
+import json
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
-import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from keras_uncertainty import Detector
-from keras_uncertainty.data import Corpus, load_corpus, split_dev
-from keras_uncertainty.inference.tagger_arrays import TaggerArrays
+from keras_uncertainty.data import Annotation, Corpus, load_corpus
+from keras_uncertainty.data.joining import sentence_key
 from keras_uncertainty.text.vectors import load_vectors
-from keras_uncertainty.zoo import train
-from keras_uncertainty.zoo.presets import building, heads, sources, teachers
+from keras_uncertainty.zoo.presets import building, model_labels, sources, teachers
 from keras_uncertainty.zoo.training import run as training
-from tests.export.models import tiny_model
+from tests.hard_cases import HARD_CASES
 
-QUICK = {"members": 2, "units": 8, "epochs": 10, "batch_size": 16, "learning_rate": 0.02}
-
-
-@pytest.fixture
-def toy_domains(toy_corpus, toy_vectors, monkeypatch):
-    """Each sentence ends in its domain's name, and only wiki takes "will" for a cue."""
-
-    def corpus(domain):
-        def relabel(example):
-            if domain == "wiki" and "will" in example.text:
-                example = replace(example, label=1, cues=None)
-            return replace(example, text=example.text + f" {domain}" * 4, doc=domain + example.doc)
-
-        return Corpus(list(map(relabel, toy_corpus.examples)), domain)
-
-    for name in teachers.DOMAINS:
-        texts = [corpus(name).examples[0].text, f"Ana is Ana. {name}"]
-        monkeypatch.setitem(
-            teachers.DOMAINS, name, teachers.Domain(partial(corpus, name), texts.copy)
-        )
-    monkeypatch.setattr(training, "load_vectors", lambda _, *rest: load_vectors(toy_vectors, *rest))
-    monkeypatch.setattr(teachers, "TEACHER_SEEDS", (0,))
-    monkeypatch.setattr(teachers, "train", lambda _, *a, **k: train("cue_tagger", *a, **k, **QUICK))
+QUICK = {"units": 8, "scope_units": 4, "epochs": 6, "batch_size": 16, "learning_rate": 0.02}
 
 
-@pytest.mark.usefixtures("toy_domains")
-def test_rebuilding_gives_each_preset_its_own_head(tmp_path, monkeypatch):
-    settings, names = building.RUNS["accurate"]
-    monkeypatch.setitem(building.RUNS, "accurate", (settings | QUICK, names))
-    built = building.build_presets("accurate", teachers.courses(tmp_path), tmp_path)
-    presets = {folder.name: Detector.load(folder) for folder in built}
-
-    texts = ["It will be new." + " hedges" * 4, "It will be new." + " wiki" * 4]
-    labels = {name: [p.label for p in preset.predict(texts)] for name, preset in presets.items()}
-    assert (labels["general"], labels["bio"][0], labels["wiki"][1]) == ([0, 1], 0, 1)
-    facts = presets["general"].manifest.training
-    assert (facts["teachers"], facts["unlabelled"]) == (["hedges-0", "wiki-0"], 2)
-    assert {path.name for path in tmp_path.iterdir()} == {"bio", "general", "teachers", "wiki"}
-
-
-def test_topics_move_the_gate_and_leave_the_heads_alone(toy_vocabulary):
-    model = tiny_model("cue_tagger", toy_vocabulary, members=2, domains=("a", "b"))
-    arrays = TaggerArrays.from_keras(model, len(toy_vocabulary))
-    texts = ["Ana may be Basque", "the old town is new"]
-    topics = heads.topic_scores(toy_vocabulary, texts[:1], texts[1:])
-    gated = heads.with_topic_gate(arrays, 100 * topics)
-
-    def probabilities(arrays):
-        return np.ravel(arrays.to_keras("tagger").predict_on_batch(toy_vocabulary.encode(texts)))
-
-    alone = np.array([probabilities(heads.one_head(arrays, index)) for index in (0, 1)])
-    assert abs(alone[0] - alone[1]).min() > 1e-3
-    np.testing.assert_allclose(probabilities(heads.one_head(gated, 1)), alone[1], atol=1e-5)
-    np.testing.assert_allclose(probabilities(gated), alone.diagonal(), atol=1e-5)
-
-
-@pytest.mark.usefixtures("real_data")
-def test_dev_has_all_that_the_teachers_held_out():
-    job = building._plan({}, [], seed=0)
-    core = {example.text for example in job.core}
-    for domain in teachers.DOMAINS.values():
-        held = {example.text for example in split_dev(domain.labelled())[1]}
-        assert len(held & core) < 0.001 * len(held)  # Both corpora may have "Introduction".
-    assert len({example.doc for example in job.dev if sources.in_article(example)}) >= 5
-
-
-@pytest.mark.usefixtures("real_data")
-def test_no_version_of_a_test_sentence_is_among_the_added_text():
-    written = [load_corpus(path) for path in Path(sources.__file__).parent.glob("*.jsonl")]
-    added = [e.text for corpus in written for e in corpus.examples]
-    added += [*sources.encyclopaedic_prose(), *sources.other_prose()]
-    tests = [e.text for n in ("bio", "wiki", "starter") for e in load_corpus(n, "test").examples]
-    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit(added + tests)
-    _, distances = pairwise_distances_argmin_min(
-        vectorizer.transform(added), vectorizer.transform(tests), metric="cosine"
+def with_weasel_layer(example):
+    """Only that layer takes "closed" for a cue."""
+    layer = (
+        Annotation(("weasel",), 1, None)
+        if "closed" in example.text
+        else Annotation(("weasel",), 0, ())
     )
-    assert len(added) > 25_000
-    assert [text for text, distance in zip(added, distances, strict=True) if distance < 0.4] == []
+    return replace(example, annotations=(*example.annotations, layer))
+
+
+@pytest.mark.slow
+def test_presets_share_their_weights_and_count_their_own_kinds(
+    kinds_corpus, toy_vectors, tmp_path, monkeypatch
+):
+    corpus = Corpus(list(map(with_weasel_layer, kinds_corpus.examples)))
+    presets = {"general": ("possibility", "belief"), "wiki": ("weasel",)}
+    monkeypatch.setattr(sources, "labelled_corpus", lambda: corpus)
+    monkeypatch.setattr(sources, "unlabelled_text", lambda: ["Ana is Ana.", "It is new."])
+    monkeypatch.setattr(training, "load_vectors", lambda _, *rest: load_vectors(toy_vectors, *rest))
+    monkeypatch.setattr(teachers, "MODEL", "cue_tagger")
+    monkeypatch.setattr(teachers, "SETTINGS", QUICK)
+    monkeypatch.setitem(building.RUNS, "accurate", building.PresetRun(QUICK, presets))
+    general, wiki = map(Detector.load, building.build_presets("accurate", tmp_path))
+
+    texts = ["It may be new.", "It is new, but it is closed."]
+    assert [p.label for p in (*general.predict(texts), *wiki.predict(texts))] == [1, 0, 0, 1]
+    assert general.manifest.files == wiki.manifest.files
+    assert general.manifest.training["unlabelled"] == 1
+
+
+def test_markup_gives_each_cue_the_innermost_scope():
+    text, cues = model_labels.parse_markup("[{c If} it does [{n not} leak]], go.")
+    assert text == "If it does not leak, go."
+    assert [(cue.text, cue.kind, cue.scope.text) for cue in cues] == [
+        ("If", "condition", "If it does not leak"),
+        ("not", "negation", "not leak"),
+    ]
+
+
+def too_near(texts, tests, distance):
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit(texts + tests)
+    _, distances = pairwise_distances_argmin_min(
+        vectorizer.transform(texts), vectorizer.transform(tests), metric="cosine"
+    )
+    return [text for text, found in zip(texts, distances, strict=True) if found < distance]
+
+
+def test_no_written_sentence_is_a_version_of_a_hard_case():
+    written = [example.text for example in model_labels.written_sentences()]
+    assert len(written) > 4000
+    assert too_near(written, list(HARD_CASES), 0.5) == []
+
+
+@pytest.mark.slow
+def test_no_test_sentence_is_in_the_training_text(real_data):
+    labelled = [example.text for example in sources.labelled_corpus().examples]
+    tests = [e.text for name in sources.CORPORA for e in load_corpus(name, "test").examples]
+    for path in real_data.glob("domains/*.jsonl"):
+        tests += [json.loads(line)["text"] for line in path.read_text("utf-8").splitlines()]
+    # Any two texts share some short sentences, such as "I don't think so."
+    keys = {sentence_key(text) for text in tests if len(text) > 40}
+    assert len(labelled) > 35_000
+    assert [t for t in (*labelled, *sources.unlabelled_text()) if sentence_key(t) in keys] == []

@@ -11,6 +11,13 @@ from keras_uncertainty.evaluation import evaluate
 from keras_uncertainty.inference.loading import PRESETS, find_model
 
 TEXTS = ["X may be Basque.", "X is Basque.", "", "These results suggest a role for p53."]
+#: The least F1 of each preset, in percent: about a point below what the shipped weights have.
+FLOORS = {
+    "general": ("szeged", 86),
+    "fast": ("szeged", 84),
+    "bio": ("bio", 86),
+    "wiki": ("wiki", 64),
+}
 
 
 def test_the_default_answers_offline_without_a_heavy_library():

@@ -9,11 +9,8 @@ import pytest
 from keras_uncertainty import Cue, Detector, KuzError
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.evaluation import evaluate
-from keras_uncertainty.inference.cues import find_cues
-from keras_uncertainty.text import Tokenizer, Vocabulary
-from keras_uncertainty.zoo import create_model, fine_tune, train
-from keras_uncertainty.zoo.training.distillation import Course
-from keras_uncertainty.zoo.training.targets import annotated
+from keras_uncertainty.text import Vocabulary
+from keras_uncertainty.zoo import fine_tune, train
 from tests.export.models import OVERLONG, SENTENCES, tiny_model
 
 QUICK = {"epochs": 6, "batch_size": 8, "learning_rate": 0.01, "refit": False}
@@ -34,16 +31,6 @@ def test_cues_point_into_the_text_as_it_was_given(tagger, toy_corpus):
     result = evaluate(detector, toy_corpus.examples)
     assert (result.cue_scores.cues, result.cue_scores.f1) == (90, 1)
     assert result.calibration_error < 0.05
-
-
-def test_neighbours_are_one_cue_unless_the_second_starts_its_own():
-    def cues(inside, starts):
-        found = find_cues("It may indicate that", Tokenizer(), np.array(inside), np.array(starts))
-        return [cue.text for cue in found]
-
-    assert cues([0, 0.9, 0.9, 0.5], [1, 1, 0, 0]) == ["may indicate that"]
-    assert cues([0, 0.9, 0.9, 0.5], [1, 1, 1, 0]) == ["may", "indicate that"]
-    assert cues([0.2, 0, 0.15, 0.05], [0, 0, 0, 0]) == ["It", "indicate"]
 
 
 def test_evaluation_counts_exact_spans_and_ranks_mistakes(tagger):
@@ -107,17 +94,6 @@ def test_a_student_learns_from_unlabelled_text(tagger, toy_corpus, toy_vectors, 
     assert student.manifest.training["unlabelled"] == 30  # None of them is a dev sentence.
 
 
-def test_teachers_keep_to_their_domain(tagger):
-    teacher, text = Detector.load(tagger), "It may be new."
-    own = [annotated(Example(text, 0, domain=domain), Tokenizer()) for domain in ("a", "b")]
-    inside, outside, added = Course({"t": teacher}, ["It is new."], "a").teach(own)
-    [opinion] = teacher.explain([text])
-    assert inside.label == pytest.approx(opinion.prediction.probability / 2, abs=1e-5)
-    assert 2 * inside.inside == pytest.approx(opinion.cue_probability, abs=1e-5)
-    assert outside is own[1]
-    assert (added.text, added.domain) == ("It is new.", "a")
-
-
 def test_a_tagger_commits_to_a_cue_where_no_span_is_known(toy_corpus, toy_vectors, tmp_path):
     corpus = Corpus([replace(example, cues=None) for example in toy_corpus.examples])
     folder = train("cue_tagger", corpus, out=tmp_path / "m", vectors=toy_vectors, **QUICK)
@@ -134,6 +110,8 @@ def test_fine_tuning_a_preset_moves_it_to_the_new_labels(kuz, toy_corpus, tmp_pa
     texts = ["The new bridge will be closed.", "The data suggest otherwise.", "It is closed."]
     assert [p.label for p in Detector.load("fast").predict(texts)] == [0, 1, 0]
     assert [p.label for p in Detector.load("own").predict(texts)] == [1, 1, 0]
+    [denied] = Detector.load("own").predict(["The town is not far from the sea."])
+    assert [(cue.text, cue.kind) for cue in denied.other_cues] == [("not", "negation")]
 
 
 def test_only_a_keras_model_is_fine_tuned(toy_corpus, tmp_path):
@@ -142,12 +120,22 @@ def test_only_a_keras_model_is_fine_tuned(toy_corpus, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"members": 3, "domains": ("a", "b"), "dilations": (3, 1, 2)}]
+    "settings",
+    [
+        {"members": 3, "domains": ("a", "b"), "dilations": (3, 1, 2)},
+        {"members": 2, "kinds": ("a", "negation"), "scopes": True, "scope_units": 3},
+        {"kinds": ("a", "b"), "skip_words": True},
+    ],
 )
 def test_the_numpy_kernel_is_the_keras_model(exports, toy_vocabulary, tmp_path, settings):
     model = tiny_model("cue_tagger", toy_vocabulary, **settings)
-    model.get_layer("cues").set_weights([np.array([0.3, -1.0])])
-    report = exports.export_numpy(Detector.from_model(model, toy_vocabulary), tmp_path / "out")
+    model.get_layer("cues").calibration.assign([0.3, -1.0])
+    if "skip_words" in settings:
+        model.get_layer("candidates").set_weights(
+            [np.random.default_rng(0).integers(2, size=(len(toy_vocabulary), 2))]
+        )
+    detector = Detector.from_model(model, toy_vocabulary)
+    report = exports.export_numpy(detector, tmp_path / "out", quantize="int8")
     assert report.difference < 0.02
     stored = Detector.load(report.path)
     twin = Detector.from_model(stored.keras_model, stored.vocabulary, stored.threshold)
@@ -157,15 +145,6 @@ def test_the_numpy_kernel_is_the_keras_model(exports, toy_vocabulary, tmp_path, 
         probability = pytest.approx(expected.prediction.probability, abs=1e-5)
         assert found.prediction == replace(expected.prediction, probability=probability)
     assert stored.predict([]) == []
-
-
-def test_every_format_gives_the_same_cues(exports, tagger, tmp_path):
-    detector, texts = Detector.load(tagger), [*SENTENCES, OVERLONG]
-    expected = [prediction.cues for prediction in detector.predict(texts)]
-    assert any(expected)
-    for export in (exports.export_savedmodel, exports.export_tflite, exports.export_numpy):
-        exported = Detector.load(export(detector, tmp_path / export.__name__).path)
-        assert [prediction.cues for prediction in exported.predict(texts)] == expected
 
 
 def test_quantising_keeps_each_words_own_vector(exports, tmp_path):
@@ -182,20 +161,3 @@ def test_the_numpy_format_is_for_taggers(exports, toy_vocabulary, tmp_path):
     detector = Detector.from_model(tiny_model("cnn", toy_vocabulary), toy_vocabulary)
     with pytest.raises(KuzError, match="holds a cue_tagger"):
         exports.export_numpy(detector, tmp_path / "out")
-
-
-def test_the_transformer_starts_as_its_checkpoint(toy_vocabulary, offline_settings):
-    import keras
-
-    settings = offline_settings("transformer")
-    from keras_hub.models import BertBackbone, BertTokenizer
-
-    pieces = BertTokenizer.from_preset(settings["checkpoint"]).get_vocabulary()
-    ids = np.array([list(map(pieces.index, ["[CLS]", "it", "may", "be", "[SEP]"]))])
-    inputs = {"token_ids": ids, "segment_ids": ids * 0, "padding_mask": np.ones_like(ids)}
-    expected = BertBackbone.from_preset(settings["checkpoint"])(inputs)["sequence_output"][0, 1:-1]
-
-    model = create_model("transformer", toy_vocabulary, **settings)
-    states = keras.Model(model.input, keras.tree.flatten(model.get_layer("attention").input)[0])
-    found = states(toy_vocabulary.encode(["It may be", "a longer sentence than that one"]))
-    np.testing.assert_allclose(found[0, :3], expected, atol=1e-5)

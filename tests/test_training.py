@@ -1,12 +1,13 @@
 import logging
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from keras_uncertainty import Detector, KuzError
-from keras_uncertainty.data import Corpus, Example
-from keras_uncertainty.zoo import train
+from keras_uncertainty.data import Corpus, Example, split_dev
+from keras_uncertainty.zoo import fine_tune, train
 from keras_uncertainty.zoo.training import fitting
 from keras_uncertainty.zoo.training.batches import Epoch
 from keras_uncertainty.zoo.training.job import Job
@@ -50,6 +51,51 @@ def test_an_interrupted_run_resumes_to_the_model_that_its_seed_gives(run, tmp_pa
     np.testing.assert_array_equal(weights(resumed), weights(whole))
     assert resumed.manifest == whole.manifest
     assert sorted(path.name for path in tmp_path.iterdir()) == ["resumed", "whole"]
+
+
+def test_a_mistake_or_a_damaged_checkpoint_costs_no_more_than_it_must(
+    run, tmp_path, monkeypatch, caplog
+):
+    with monkeypatch.context() as patch:
+        patch.setattr("keras_uncertainty.zoo.training.finishing.finish", Mock(side_effect=KuzError))
+        with pytest.raises(KuzError):
+            run("m")
+    [checkpoint] = tmp_path.glob(".resume-*/refit.npz")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:100])
+    with caplog.at_level(logging.INFO):
+        run("m")
+    assert "Resuming after epoch 2" in caplog.text
+    assert "refit.npz is damaged" in caplog.text
+
+
+def test_the_refitted_model_has_learned_from_dev_too(toy_corpus, toy_vectors, tmp_path):
+    held = split_dev(toy_corpus)[1][0].doc
+    examples = [
+        replace(e, text=e.text.replace(e.text[slice(*e.cues[0])], "perhaps"), cues=None)
+        if e.doc == held and e.label
+        else e
+        for e in toy_corpus.examples
+    ]
+    quick = {"epochs": 12, "epoch_margin": 1.0, "batch_size": 8, "learning_rate": 0.01}
+    folder = train("cnn", Corpus(examples), out=tmp_path, vectors=toy_vectors, **SMALL | quick)
+    detector = Detector.load(folder)
+    assert "perhaps" in detector.vocabulary.index
+    found = detector.predict(example.text for example in examples)
+    assert [prediction.label for prediction in found] == [example.label for example in examples]
+
+
+def test_numpy_numbers_are_taken_as_settings(run):
+    settings = {"filters": np.int64(3), "filter_widths": [np.int32(2)], "dropout": np.float32(0.5)}
+    manifest = run("m", epochs=np.int64(1), seed=np.int64(2), refit=False, **settings).manifest
+    assert [manifest.settings[name] for name in settings] == [3, [2], 0.5]
+
+
+def test_fine_tuning_on_unknown_words_is_warned_of(tmp_path, caplog):
+    russian = [
+        Example(f"Это {'может быть' if n % 2 else 'точно'} дом {n}", n % 2) for n in range(20)
+    ]
+    fine_tune("fast", Corpus(russian), out=tmp_path, epochs=1, refit=False)
+    assert "unknown to this model, and fine-tuning adds none" in caplog.text
 
 
 def test_dev_chooses_the_epoch(run, monkeypatch):

@@ -118,3 +118,11 @@ def test_minilm_words_are_the_mean_of_their_pieces(tmp_path, monkeypatch):
     vectors = load_vectors("minilm", [], Tokenizer())
     assert vectors.words == ["may", "be"]
     np.testing.assert_array_equal(vectors.lookup("maybe"), (ROWS[1] + ROWS[2]) / 2)
+
+
+def test_a_cased_vocabulary_tells_capitals_contractions_and_endings():
+    adverbs = " ".join(f"{letter}ously" for letter in "abcdefghijklm")
+    vocabulary = Vocabulary.build([f"May may didn't {adverbs}"], "word2vec", cased=True)
+    found = [vocabulary.words[index] for index in vocabulary.ids("May MAY Didn’t Curiously zzz")]
+    assert found == ["May", "may", "didn't", "##sly", "[UNK]"]
+    assert vocabulary.unknown_rate(["may curiously zzz May"]) == 0.5

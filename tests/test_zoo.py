@@ -1,5 +1,8 @@
 """Every registered model is tested by being registered."""
 
+from functools import partial
+from unittest.mock import Mock
+
 import keras
 import numpy as np
 import pytest
@@ -9,6 +12,8 @@ from keras_uncertainty.evaluation import score
 from keras_uncertainty.zoo import create_model, list_models, register_model, train
 from keras_uncertainty.zoo.experiments.paper import CONTROL, ROWS
 from keras_uncertainty.zoo.models import registry
+from keras_uncertainty.zoo.training import fitting
+from tests.conftest import some_quick
 
 QUICK = {"epochs": 7, "batch_size": 8, "learning_rate": 0.008, "word_dropout": 0.0}
 
@@ -17,7 +22,9 @@ def test_the_zoo_has_every_row_of_the_paper():
     assert set(list_models()) == set(ROWS) - {CONTROL} | {"cue_tagger", "transformer"}
 
 
-@pytest.mark.parametrize("name", list_models())
+@pytest.mark.parametrize(
+    "name", some_quick(list_models(), "cnn_ext_word", "rnn", "svm_cues", "crf_cues", "hmm_cues")
+)
 def test_a_model_learns_saves_reloads_and_ignores_padding(
     name, toy_corpus, toy_vectors, offline_settings, tmp_path
 ):
@@ -120,6 +127,33 @@ def test_a_users_model_trains_like_any_other(toy_corpus, toy_vectors, tmp_path, 
     assert manifest.dev["f1"] > 0.9
     with pytest.raises(KuzError, match="registered already"):
         register_model(bag)
+
+
+def test_a_users_model_is_checked_before_it_is_trained(
+    toy_corpus, toy_vectors, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(registry, "_MODELS", dict(registry._MODELS))
+    monkeypatch.setattr(fitting, "run_epoch", Mock(side_effect=KeyboardInterrupt))
+
+    class Unregistered(keras.layers.Dense):
+        pass
+
+    @register_model
+    def own(vocabulary, fault=""):
+        ids = keras.Input((None,), dtype="int32")
+        words = keras.layers.Embedding(len(vocabulary), 4, "normal", mask_zero=True)(ids)
+        if fault == "padding":
+            words = keras.layers.Conv1D(4, 3, padding="same")(words)
+        decide = (Unregistered if fault == "loading" else keras.layers.Dense)(1, "sigmoid")
+        return keras.Model(ids, decide(keras.layers.GlobalAveragePooling1D()(words)))
+
+    start = partial(train, "own", toy_corpus, out=tmp_path / "m", vectors=toy_vectors)
+    with pytest.raises(KuzError, match="could not be loaded again"):
+        start(fault="loading")
+    for fault in ("", "padding"):
+        with pytest.raises(KeyboardInterrupt):
+            start(fault=fault)
+        assert ("Padding changes" in caplog.text) == bool(fault)
 
 
 @pytest.mark.parametrize("name", ["svm_cues", "crf_cues", "hmm_cues"])

@@ -36,8 +36,10 @@ def serving_signatures(
         outputs = network(ids)
         # A larger id is that of a word piece which does not start a token.
         outputs["length"] = tf.reduce_sum(tf.cast((ids > 0) & (ids < len(vocabulary)), tf.int32), 1)
-        for name, values in zip(("tokens", "token_start", "token_end"), tokens, strict=True):
-            outputs[name] = values.to_tensor(shape=shape)
+        outputs["tokens"] = tokens.words.to_tensor(shape=shape)
+        if manifest.finds_cues:
+            outputs["token_start"] = tokens.starts.to_tensor(shape=shape)
+            outputs["token_end"] = tokens.ends.to_tensor(shape=shape)
         outputs = {name: output[:rows] for name, output in outputs.items()}
         return outputs | {
             "label": tf.cast(outputs["probability"] >= detector.threshold, tf.int32),

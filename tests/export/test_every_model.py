@@ -13,6 +13,7 @@ from ai_edge_litert import schema_py_generated as schema
 from keras_uncertainty import Detector, layers
 from keras_uncertainty.zoo import list_models
 from keras_uncertainty.zoo.models.registry import get_model
+from tests.conftest import some_quick
 from tests.export.models import (
     SENTENCES,
     assert_matches,
@@ -32,7 +33,10 @@ def assert_exports(exports, model, vocabulary, folder, tolerance=1e-4):
     assert schema.BuiltinOperator.CUSTOM not in [op.builtinCode for op in file.operatorCodes]
 
 
-@pytest.mark.parametrize("name", [name for name in list_models() if get_model(name).neural])
+@pytest.mark.parametrize(
+    "name",
+    some_quick([name for name in list_models() if get_model(name).neural], "cnn_ext_word_perpos"),
+)
 def test_zoo_model(exports, toy_vocabulary, offline_settings, tmp_path, name):
     model = tiny_model(name, toy_vocabulary, **offline_settings(name))
     assert_exports(exports, model, toy_vocabulary, tmp_path)
@@ -69,6 +73,7 @@ def test_a_mixed_precision_model_is_exported_in_float32(exports, toy_vocabulary,
     assert_exports(exports, model, toy_vocabulary, tmp_path, tolerance=1e-2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["jax", "torch"])
 def test_a_model_from_another_back_end(exports, model_folder, tmp_path, backend):
     if not find_spec(backend):

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_uncertainty import layers
-from keras_uncertainty.inference.keras_runner import load_keras_model, named_outputs
+from keras_uncertainty.inference.declared import named_outputs
+from keras_uncertainty.inference.keras_runner import load_keras_model
 from keras_uncertainty.layers.compatibility import COMPATIBILITIES
 from keras_uncertainty.layers.distribution import DISTRIBUTIONS
 from tests.export.models import SENTENCES, needs_tensorflow, own_model, tiny_model

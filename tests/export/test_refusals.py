@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from keras_uncertainty import Detector, KuzError, layers
-from keras_uncertainty.inference.keras_runner import named_outputs
+from keras_uncertainty.inference.declared import named_outputs
 from tests.export.models import own_model, tiny_model
 
 

@@ -70,6 +70,12 @@ def two_members(x, library):
     )
 
 
+def scope_features(x, library):
+    """Return features for two members, with two units in each part."""
+    members = ([x, -x, x + x, x], [-x, x, x, x + x])
+    return library.stack([library.concatenate(parts, -1) for parts in members], -2)
+
+
 CASES = {
     "internal": internal(),
     "internal_heads": internal(heads=2, disagreement=0.1),
@@ -105,6 +111,32 @@ CASES = {
         layers.CueVerdict,
         lambda layer, i: layer(two_members(i.x, ops), mask=keras.src.backend.get_keras_mask(i.x)),
         lambda _, i: reference.cue_verdict(two_members(i.x, np)),
+    ),
+    "dilated": Case(
+        lambda: layers.DilatedTagger(3, (2, 1), members=2),
+        lambda layer, i: layer(i.x),
+        lambda layer, i: reference.cue_tagger(layer, i.x),
+        mask=X_MASK,
+    ),
+    "kinds": Case(
+        layers.KindVerdict,
+        lambda layer, i: layer(two_members(i.x, ops), mask=keras.src.backend.get_keras_mask(i.x)),
+        lambda _, i: reference.kind_verdict(two_members(i.x, np)),
+    ),
+    "scopes": Case(
+        layers.ScopePointer,
+        lambda layer, i: [
+            ops.sigmoid(logits)
+            for logits in layer(
+                scope_features(i.x, ops), mask=keras.src.backend.get_keras_mask(i.x)
+            )
+        ],
+        lambda _, i: reference.scope_pointer(scope_features(i.x, np)),
+    ),
+    "named": Case(
+        layers.NamedOutputs,
+        lambda layer, i: layer({"probability": i.vector[:, :1], "other": i.vector}),
+        lambda _, i: i.vector[:1],
     ),
     "learned_query": Case(
         lambda: layers.Attention(heads=2),

@@ -170,3 +170,31 @@ def cue_verdict(scores):
     gate = np.exp(domain.mean(axis=0)) / np.exp(domain.mean(axis=0)).sum()
     odds = np.exp(inside @ gate).sum(keepdims=True), np.exp(inside @ gate), np.exp(start @ gate)
     return [value / (1 + value) for value in odds]
+
+
+def kind_verdict(scores):
+    inside, start = np.split(np.exp(scores.mean(axis=1)), 2, axis=1)
+    likeliest = np.arange(len(inside)), inside.argmax(axis=1)
+    odds = {
+        "probability": inside.sum().reshape(1),
+        "kind_probability": inside,
+        "kind_start": start,
+        "cue_probability": inside[likeliest],
+        "cue_start": np.where(inside == inside[likeliest][:, None], start, 0).max(axis=1),
+    }
+    probabilities = {name: value / (1 + value) for name, value in odds.items()}
+    return probabilities | {"kind_logit": np.log(inside.sum(axis=0))}
+
+
+def scope_pointer(features):
+    """Return the sigmoids of the two sides' scores, which are 0 where an edge cannot be."""
+    time, sides = len(features), []
+    for is_end, side in enumerate(np.split(features, 2, axis=-1)):
+        g, a, k, v = np.split(side, 4, axis=-1)
+        sides.append(np.zeros((time, time)))
+        for i in range(time):
+            for j in range(i, time) if is_end else range(i + 1):
+                between = (v[i + 1 : j + 1] if is_end else v[j:i]).sum(axis=0)
+                score = (g[i] * np.maximum(a[i] + k[j] + between / 4, 0)).sum(axis=-1).mean()
+                sides[-1][i, j] = 1 / (1 + np.exp(-score / np.sqrt(g.shape[-1])))
+    return sides

@@ -1,22 +1,32 @@
 """Stores a tiny model in each format, for a new format version. A folder that exists stays."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import keras
 import numpy as np
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus, Example
+from keras_uncertainty.evaluation import calibrate
 from keras_uncertainty.export import export_numpy, export_savedmodel, export_tflite
-from keras_uncertainty.manifest import FORMAT_VERSION
+from keras_uncertainty.manifest import FORMAT_VERSION, Manifest
 from keras_uncertainty.zoo import train
+from tests.checkpoints import save_checkpoint
+from tests.conftest import marked
 from tests.layers import batch
 from tests.layers.cases import CASES
 from tests.layers.checks import randomise
 
-TEXTS = ["Ana MAY be here.", "", "It is -LRB-café-RRB-.", "It might be, and may not be."]
+TEXTS = [
+    "Ana MAY be here.",
+    "",
+    "It is -LRB-café-RRB-.",
+    "It might be, and may not be.",
+    "Bob isn’t here!",
+]
 
 
 def store_models(folder):
@@ -32,8 +42,30 @@ def store_models(folder):
     models = {"cnn_ext_word_perpos": paper, "rnn_int_hidden": paper, "cue_tagger": tagger}
     for name in (*models, "svm_cues", "crf_cues", "hmm_cues"):
         train(name, Corpus(examples), out=folder / name, **models.get(name, {}))
+    train(
+        "cue_tagger",
+        Corpus([replace(e, domain=e.text[:3]) for e in examples]),
+        out=folder / "domain_tagger",
+        domains=("Ana", "Bob"),
+        **tagger,
+    )
+
+    forms = ("[{p may} be here]", "[{b thinks} so]", "[{n isn't} here]", "is here", "was away")
+    lines = [f"{who} {form}{end}" for who in ("Ana", "Bob", "It") for form in forms for end in ".!"]
+    kinds = Corpus([marked(line, ("possibility", "belief"), ("negation",)) for line in lines])
+    scopes = {"scope_units": 3, "scope_dilations": (1,), "skip_words": True, "batch_size": 4}
+    train("cue_tagger", kinds, out=folder / "kinds_tagger", **tagger | scopes)
+    with TemporaryDirectory() as checkpoint:
+        save_checkpoint("roberta", checkpoint)
+        settings = {"checkpoint": checkpoint, "learning_rate": 0.01, "refit": False}
+        train("transformer", kinds, out=folder / "transformer", **settings)
+    manifest = Manifest.load(folder / "transformer")  # It would hold a temporary path.
+    replace(manifest, settings=manifest.settings | {"checkpoint": "tiny"}).save(
+        folder / "transformer"
+    )
+    calibrate(folder / "svm_cues", Corpus(examples), folder / "calibrated")
     for export in (export_numpy, export_savedmodel, export_tflite):
-        export(Detector.load(folder / "cue_tagger"), folder / export.__name__)
+        export(Detector.load(folder / "kinds_tagger"), folder / export.__name__)
     found = {p.name: list(map(asdict, Detector.load(p).predict(TEXTS))) for p in folder.iterdir()}
     (folder / "predictions.json").write_text(json.dumps(found, indent=1))
 

@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from keras_uncertainty import Detector, KuzError
-from keras_uncertainty.data import Corpus
+from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.evaluation import evaluate
 from keras_uncertainty.text import Tokenizer
 from keras_uncertainty.zoo import fine_tune, train
@@ -178,7 +179,10 @@ def test_labels_meet_the_teacher_halfway_and_its_opinions_are_kept(kinds_tagger,
 
 
 def test_fine_tuning_keeps_the_kinds_that_the_data_lacks(kinds_tagger, toy_corpus, tmp_path):
-    labels_alone = Corpus([replace(example, cues=None) for example in toy_corpus.examples])
+    endings = cycle([".", ", but it is not closed."])
+    labels_alone = Corpus(
+        [Example(e.text[:-1] + next(endings), e.label, doc=e.doc) for e in toy_corpus.examples]
+    )
     tuned = Detector.load(fine_tune(kinds_tagger, labels_alone, out=tmp_path / "m", **QUICK))
     [[might, denial]] = in_full(tuned, ["It might be new, but it is not closed."])
     assert (might[0], might[3], denial[2:]) == (

@@ -30,8 +30,8 @@ def split_dev(corpus: Corpus) -> tuple[list[Example], list[Example]]:
     if corpus.dev:
         return list(examples), list(corpus.dev)
     eligible = [example for example in examples if example.by_people] or examples
-    by_document = [example.doc or example.text for example in eligible]
-    by_sentence = [example.text for example in eligible]
+    by_sentence = [sentence_key(example.text) for example in eligible]
+    by_document = [e.doc or key for e, key in zip(eligible, by_sentence, strict=True)]
     attempts = [(_balanced_fifth, by_document), (_balanced_fifth, by_sentence)]
     if len({*by_document}) >= _ENOUGH_DOCUMENTS:
         attempts.insert(0, (_fifth_by_name, by_document))

@@ -28,6 +28,11 @@ def test_a_reader_that_loses_a_record_is_caught(tmp_path, monkeypatch, name):
         checks.check(Case(name, pack(members(name))), tmp_path)
 
 
+@pytest.mark.parametrize("seed", [43222, 249257])
+def test_a_word_file_that_lacks_an_attribute_is_refused(tmp_path, seed):
+    assert not checks.check(make_case(seed), tmp_path)
+
+
 @pytest.mark.slow
 def test_mutated_files_are_read_whole_or_refused(tmp_path):
     assert {checks.check(make_case(seed), tmp_path) for seed in range(1500)} == {True, False}

@@ -1,7 +1,6 @@
 """Kinds and scopes, from training through every format."""
 
 import json
-from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 

@@ -52,6 +52,7 @@ _DAMAGE = (
     EOFError,
     KeyError,  # A part is missing.
     RuntimeError,  # The zip is encrypted, or its compression is unknown.
+    TypeError,  # A part lacks an attribute that it must have.
     ValueError,
 )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from keras_uncertainty.text import Tokenizer
 from keras_uncertainty.text.vocabulary import lower_case
 
 IGNORE = "ignore"
-#: Where a model does not report one of these, its own first kind stands in.
+#: Where a model does not report one of these, the first kind of doubt that counts stands in.
 _DOUBTS = (*(kind for kind in SZEGED_KINDS if kind not in NOT_DOUBT), HEDGE)
 
 
@@ -29,12 +30,13 @@ class Rules:
         if not manifest.finds_cues:
             raise KuzError(f"{manifest.model} finds no cues, so rules cannot apply. Use a tagger.")
         self._manifest, self._tokenizer = manifest, tokenizer
-        #: The index of each phrase's kind among the model's, or `None` to suppress it.
-        self._kinds: dict[tuple[str, ...], int | None] = {}
+        known = dict.fromkeys([*manifest.all_kinds, *_DOUBTS, IGNORE])
+        self._kinds: dict[tuple[str, ...], str] = {}
         for phrase, name in rules.items() if isinstance(rules, Mapping) else _read(Path(rules)):
             if not (words := self._words(phrase)):
                 raise KuzError(f"A rule for {name!r} has no phrase. Fill it in, or remove it.")
-            kind = self._index(name.strip().lower())
+            if (kind := name.strip().lower()) not in known:
+                raise unknown_name("kind in the rules", kind, list(known))
             if self._kinds.setdefault(words, kind) != kind:
                 raise KuzError(f"The rules give {phrase!r} two kinds. Keep one.")
         self._first_words = {words[0] for words in self._kinds}
@@ -43,18 +45,17 @@ class Rules:
     def _words(self, text: str) -> tuple[str, ...]:
         return tuple(map(lower_case, self._tokenizer.split(text)))
 
-    def _index(self, name: str) -> int | None:
-        manifest = self._manifest
-        reported = [kind for kind in manifest.all_kinds if kind not in manifest.hidden_kinds]
+    def _index(self, name: str, kinds: KindChoice) -> int | None:
+        """Return the index of a rule's kind among the model's, or `None` to suppress its phrase."""
         if name == IGNORE:
             return None
-        if name in reported:
-            return manifest.all_kinds.index(name)
-        if name in _DOUBTS:
-            return manifest.all_kinds.index(manifest.kinds[0]) if manifest.kinds else 0
-        raise unknown_name("kind in the rules", name, [*(reported or [HEDGE]), IGNORE])
+        counted = list(compress(kinds.names, kinds.counted))
+        if name in counted or name in compress(kinds.names, kinds.shown):
+            return kinds.names.index(name)
+        doubts = [kind for kind in counted if kind not in NOT_DOUBT]
+        return kinds.names.index([*doubts, *self._manifest.kinds, *counted][0])
 
-    def _matches(self, words: tuple[str, ...]) -> Iterator[tuple[int, int, int | None]]:
+    def _matches(self, words: tuple[str, ...]) -> Iterator[tuple[int, int, str]]:
         """Yield the `[start, end)` tokens and the kind of each match."""
         free = 0
         for start, word in enumerate(words):
@@ -71,7 +72,7 @@ class Rules:
         """Return the results and the sentences' probabilities, as if the model knew the rules."""
         bounds = results.bounds.tolist()
         matches = [
-            (sentence, bounds[sentence] + start, bounds[sentence] + end, kind)
+            (sentence, bounds[sentence] + start, bounds[sentence] + end, self._index(kind, kinds))
             for sentence, text in enumerate(texts)
             for start, end, kind in self._matches(
                 self._words(text)[: bounds[sentence + 1] - bounds[sentence]]

@@ -86,6 +86,21 @@ def test_a_mistake_in_the_rules_is_named(detector, tmp_path, table, message):
         with_rules(detector, tmp_path / "rules.csv")
 
 
+@pytest.mark.parametrize(
+    ("kinds", "rule", "kind", "label"),
+    [
+        ("possibility", "hedge", "possibility", 1),
+        ("hedge", "hedge", "hedge", 1),
+        ("hedge", "belief", "hedge", 1),
+        ("negation", "belief", "possibility", 0),
+    ],
+)
+def test_a_rules_kind_follows_the_kinds_that_count(detector, kinds, rule, kind, label):
+    with_rules(detector, {"moot": rule}).kinds = kinds
+    [found] = detector.predict(["It is moot."])
+    assert (found.label, [cue.kind for cue in (*found.cues, *found.other_cues)]) == (label, [kind])
+
+
 def test_a_spreadsheets_rules_work_on_a_tagger_of_format_1(tmp_path):
     (tmp_path / "r.csv").write_text(
         "\ufeffKind;Phrase\r\n\r\nIgnore;may\r\nbelief;away\r\n", "utf-8"

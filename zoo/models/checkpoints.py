@@ -33,7 +33,8 @@ def load_pieces(name: str) -> Pieces:
         merges = (
             merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer.merges
         )
-        options, unknown = {"merges": list(merges)}, "<unk>"
+        # KerasHub keeps the first line of `merges.txt`, which is a comment.
+        options, unknown = {"merges": [m for m in merges if not m.startswith("#version")]}, "<unk>"
     else:
         raise KuzError(f"{name} is not a BERT, DistilBERT or RoBERTa checkpoint. Give one that is.")
     pieces = sorted(tokenizer.get_vocabulary(), key=_ids_of(tokenizer).__getitem__)

@@ -49,7 +49,7 @@ def split_dev(corpus: Corpus) -> tuple[list[Example], list[Example]]:
     )
 
 
-def _fifth_by_name(_examples: Sequence[Example], groups: Sequence[str]) -> set[str]:
+def _fifth_by_name(examples: Sequence[Example], groups: Sequence[str]) -> set[str]:
     names = ((group, group.encode(errors="replace")) for group in groups)
     return {group for group, name in names if zlib.crc32(name) % _PARTS == _DEV_PART}
 

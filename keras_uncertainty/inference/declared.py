@@ -26,7 +26,7 @@ def declared_tensors(model: keras.Model) -> dict[str, keras.KerasTensor]:
         return {}
     if isinstance(last := model.operations[-1], NamedOutputs):
         return dict(zip(last.names, keras.tree.flatten(last.input), strict=True))
-    named = {}
+    named: dict[str, Any] = {}
     for layer in model.layers:
         if isinstance(layer, AttentionCore) and layer.name == "attention":
             _weighted, *weights = keras.tree.flatten(layer.output)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from keras_uncertainty.inference.cues import KindChoice, find_cues
 from keras_uncertainty.inference.prediction import Prediction
@@ -34,7 +35,7 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.exp(-logits))
 
 
-def logit(probabilities: np.ndarray) -> np.ndarray:
+def logit(probabilities: ArrayLike) -> np.ndarray:
     values = np.clip(np.asarray(probabilities, float), 1e-7, 1 - 1e-7)
     return np.log(values / (1 - values))
 

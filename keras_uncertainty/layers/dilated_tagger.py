@@ -66,7 +66,7 @@ class DilatedTagger(keras.layers.Layer):
         if rest:
             raise ValueError(f"{self.members} members cannot share {input_shape[-1]} channels.")
         shapes = weight_shapes(self.dilations, self.members, self.units, self.outputs)
-        weights = []
+        weights: list[keras.Variable] = []
         for name, shape in shapes.items():
             if name.startswith("kernel"):
                 limit = shape[1] ** -0.5

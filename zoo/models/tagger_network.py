@@ -1,5 +1,7 @@
 """The builder of `cue_tagger`."""
 
+from typing import Any
+
 import keras
 import numpy as np
 
@@ -32,7 +34,7 @@ def build_tagger(vocabulary: Vocabulary, spec: Tagger) -> keras.Model:
         return projected + _own_vectors(prefix, ids, vocabulary, tuned_words, width)
 
     words = tagger_input("", spec.members * spec.units, spec.tuned_words)
-    options = {"members": spec.members, "dropout": spec.dropout, "name": "tagger"}
+    options: dict[str, Any] = {"members": spec.members, "dropout": spec.dropout, "name": "tagger"}
     if spec.domains:
         tagger = layers.CueTagger(spec.dilations, domains=len(spec.domains), **options)
         verdict = layers.CueVerdict(dtype="float32", name="cues")

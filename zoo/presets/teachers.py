@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus, Example
@@ -10,7 +11,10 @@ from keras_uncertainty.zoo.training.opinions import Teacher
 from keras_uncertainty.zoo.training.run import train
 
 MODEL = "transformer"
-SETTINGS = {"checkpoint": "sentence-transformers/all-MiniLM-L12-v2", "precision": "mixed_bfloat16"}
+SETTINGS: dict[str, Any] = {
+    "checkpoint": "sentence-transformers/all-MiniLM-L12-v2",
+    "precision": "mixed_bfloat16",
+}
 
 
 def teacher(corpus: Corpus, folder: Path) -> Teacher:

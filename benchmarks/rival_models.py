@@ -3,6 +3,7 @@
 import pickle
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,8 +19,8 @@ from keras_uncertainty.evaluation import choose_threshold
 from keras_uncertainty.text import Tokenizer
 from keras_uncertainty.text.lexicon import Lexicon, annotated_cues, plain_phrases
 
-#: All share the presets' tokeniser.
 TOKENIZER = Tokenizer()
+FASTTEXT = "fastText, on lower-cased raw text"
 
 
 class Fitted(NamedTuple):
@@ -28,12 +29,14 @@ class Fitted(NamedTuple):
     threshold: float = 0.5
 
 
-def fit_fasttext(examples: Sequence[Example], epochs: int, seed: int, scratch: Path) -> Fitted:
-    """With bigrams and 10 dimensions, as in Joulin et al. 2017. More would only slow it."""
+def fit_fasttext(
+    line: Callable[[str], str], examples: Sequence[Example], epochs: int, seed: int, scratch: Path
+) -> Fitted:
+    """With bigrams and 10 dimensions, as in Joulin et al. 2017. More would only slow it.
 
-    def line(text: str) -> str:
-        return " ".join(TOKENIZER.split(text))
-
+    Args:
+        line: Prepares a sentence for fastText, which itself only splits at white space.
+    """
     order = np.random.default_rng(seed).permutation(len(examples))
     data, stored = scratch / "fasttext.txt", scratch / "fasttext.bin"
     lines = (f"__label__{examples[i].label} {line(examples[i].text)}\n" for i in order)
@@ -49,6 +52,14 @@ def fit_fasttext(examples: Sequence[Example], epochs: int, seed: int, scratch: P
         return np.array([p[0] if label[0] == "__label__1" else 1 - p[0] for label, p in pairs])
 
     return Fitted(predict_proba, stored.stat().st_size)
+
+
+def _lower_cased(text: str) -> str:
+    return text.lower().replace("\n", " ")
+
+
+def _tokenised(text: str) -> str:
+    return " ".join(TOKENIZER.split(text))
 
 
 def fit_svm(examples: Sequence[Example], c: float, seed: int, _scratch: Path) -> Fitted:
@@ -81,7 +92,8 @@ def fit_cue_list(examples: Sequence[Example], least: float, _seed: int, _scratch
 
 #: Each rival, and the values of its one setting that dev chooses among.
 RIVALS: dict[str, tuple[Callable[..., Fitted], Sequence[float]]] = {
-    "fastText, bigrams": (fit_fasttext, (5, 10, 25)),
+    FASTTEXT: (partial(fit_fasttext, _lower_cased), (5, 10, 25)),
+    "fastText, on our tokens": (partial(fit_fasttext, _tokenised), (5, 10, 25)),
     "TF-IDF with an SVM": (fit_svm, (0.3, 1.0, 3.0)),
     "A plain cue list": (fit_cue_list, (0.3, 0.4, 0.5, 0.6)),
 }

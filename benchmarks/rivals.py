@@ -1,114 +1,139 @@
 """The presets against their rivals: F1, size, and speed on one core, for the README.
 
-The transformers are the presets' teachers. They and the presets' other seeds are trained under
-FOLDER, unless they are there.
+Models that are slow to train are kept under FOLDER.
 """
 
 import os
 
 # These are read when the libraries load.
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
-os.environ.update(dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1"))
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
-from preset_runs import SEEDS, preset_folder
+from medspacy_rival import context_rules
 from publishing import save_results, update_page
-from rival_models import RIVALS, Fitted, tune_and_refit
+from rival_models import FASTTEXT, RIVALS, Fitted, tune_and_refit
+from scored_sets import SETS, detector_for, examples_of
 from timing import rates
 
 from keras_uncertainty import Detector
 from keras_uncertainty.data import load_corpus
 from keras_uncertainty.evaluation import score
-from keras_uncertainty.zoo.experiments.tables import markdown_table, spread
-from keras_uncertainty.zoo.presets.teachers import teacher
+from keras_uncertainty.inference.loading import find_model
+from keras_uncertainty.zoo import train
+from keras_uncertainty.zoo.experiments.tables import markdown_table
 
-#: Each corpus, and the domain of its teachers.
-CORPORA = {"bio": "hedges", "wiki": "wiki"}
-TRANSFORMER = "`transformer` (MiniLM-L6)"
-#: The transformer is timed on one sentence in this many.
-SAMPLE = 30
+#: A system gives its model for a set, or `None` if it has none.
+System = Callable[[str], Fitted | None]
+MEDSPACY = "medspaCy's ConText"
+BASELINES = ("crf_cues", "hmm_cues")
+#: The slowest systems are timed on one sentence in this many.
+SAMPLE = 8
 
 
-def stored(folder: Path) -> Fitted:
-    detector = Detector.load(folder)
+def fitted(detector: Detector, folder: Path) -> Fitted:
     size = sum(path.stat().st_size for path in folder.iterdir() if path.is_file())
     return Fitted(detector.predict_proba, size, detector.threshold)
 
 
-def systems(folder: Path, scratch: Path) -> dict[str, dict[str, list[Fitted]]]:
-    """Return the models that each system has for each corpus, one for each seed."""
+def preset(*names: str) -> System:
+    """Return the system that gives each set the one of these presets that has its standard."""
 
-    def presets(name: str) -> list[Fitted]:
-        return [stored(preset_folder(name, seed, folder)) for seed in SEEDS]
+    def for_set(name: str) -> Fitted | None:
+        folders = [find_model(own) for own in names if own in SETS[name].presets]
+        return fitted(detector_for(name, folders[0]), folders[0]) if folders else None
+
+    return for_set
+
+
+def trained(fit: Callable[[str], Fitted]) -> System:
+    """Return the system that fits a model to each corpus, and gives each set its corpus's."""
+    once = cache(fit)
+    return lambda name: once(corpus) if (corpus := SETS[name].training) else None
+
+
+def baseline(model: str, folder: Path, corpus: str) -> Fitted:
+    if not (out := folder / f"{model}-{corpus}").exists():
+        train(model, corpus, out=out)
+    return fitted(Detector.load(out), out)
+
+
+def systems(folder: Path, scratch: Path) -> dict[str, System]:
+    def rival(name: str, corpus: str) -> Fitted:
+        return tune_and_refit(name, load_corpus(corpus), 0, scratch)
 
     return {
-        "`general`": dict.fromkeys(CORPORA, presets("general")),
-        "`bio`, `wiki`": {corpus: presets(corpus) for corpus in CORPORA},
-        "`fast`": dict.fromkeys(CORPORA, presets("fast")),
-        TRANSFORMER: {
-            corpus: [stored(teacher(domain, seed, folder)) for seed in SEEDS]
-            for corpus, domain in CORPORA.items()
-        },
-    } | {
-        name: {
-            corpus: [tune_and_refit(name, load_corpus(corpus), seed, scratch) for seed in SEEDS]
-            for corpus in CORPORA
-        }
-        for name in RIVALS
+        "`general` (`bio`, `wiki`)": preset("general", "bio", "wiki"),
+        "`fast`": preset("fast"),
+        MEDSPACY: lambda name: context_rules(SETS[name].kinds),
+        **{f"`{name}`": trained(partial(baseline, name, folder)) for name in BASELINES},
+        **{name: trained(partial(rival, name)) for name in RIVALS},
     }
 
 
-def measure(models: dict[str, dict[str, list[Fitted]]]) -> dict[str, dict[str, Any]]:
-    """Return the F1 of every seed, and the size and speed of the first."""
-    tests = {corpus: load_corpus(corpus, "test").examples for corpus in CORPORA}
-    texts = {corpus: [example.text for example in tests[corpus]] for corpus in CORPORA}
+def f1(model: Fitted | None, name: str) -> float | None:
+    if model is None:
+        return None
+    examples = examples_of(name)
+    flagged = model.predict_proba([example.text for example in examples]) >= model.threshold
+    return score([example.label for example in examples], flagged).f1
 
-    def run(name: str, step: int) -> None:
-        for corpus in CORPORA:
-            models[name][corpus][0].predict_proba(texts[corpus][::step])
 
-    def speeds(names: list[str], step: int, rounds: int) -> dict[str, float]:
-        sentences = sum(len(texts[corpus][::step]) for corpus in CORPORA)
-        return rates({name: partial(run, name, step) for name in names}, sentences, rounds)
+def speeds(models: dict[str, Fitted]) -> dict[str, float]:
+    """Return each model's sentences a second on szeged's test split; `general` with scopes too."""
+    texts = [example.text for example in examples_of("szeged")]
+    jobs = {name: model.predict_proba for name, model in models.items()}
+    jobs |= {"`fast`": Detector.load("fast").predict_proba, "scopes": Detector.load().predict}
+    steps = {name: SAMPLE if name in (MEDSPACY, "`crf_cues`", "`hmm_cues`") else 1 for name in jobs}
+    runs = {name: partial(job, texts[:: steps[name]]) for name, job in jobs.items()}
+    return {name: rate / steps[name] for name, rate in rates(runs, len(texts), 7).items()}
 
-    def f1(model: Fitted, corpus: str) -> float:
-        flagged = model.predict_proba(texts[corpus]) >= model.threshold
-        return score([example.label for example in tests[corpus]], flagged).f1
 
-    speed = speeds([n for n in models if n != TRANSFORMER], 1, 7) | speeds([TRANSFORMER], SAMPLE, 1)
-    return {
-        name: {corpus: [f1(model, corpus) for model in by_corpus[corpus]] for corpus in CORPORA}
-        | {"bytes": max(seeds[0].size for seeds in by_corpus.values()), "rate": speed[name]}
-        for name, by_corpus in models.items()
+def measure(all_systems: dict[str, System]) -> dict[str, Any]:
+    scores = {
+        title: {name: f1(system(name), name) for name in SETS}
+        for title, system in all_systems.items()
     }
+    models = {title: model for title, system in all_systems.items() if (model := system("szeged"))}
+    sizes = {title: model.size for title, model in models.items()}
+    return {"f1": scores, "bytes": sizes, "rate": speeds(models)}
 
 
 def two_digits(value: float) -> str:
     return f"{float(f'{value:.2g}'):,g}"
 
 
+def markdown(results: dict[str, Any]) -> str:
+    rate = results["rate"]
+    rows = (
+        [
+            title,
+            *("" if value is None else f"{100 * value:.1f}" for value in scores.values()),
+            two_digits(results["bytes"][title] / 1e6),
+            two_digits(rate[title]),
+        ]
+        for title, scores in results["f1"].items()
+    )
+    return (
+        f"{markdown_table(['System', *SETS, 'MB', 'Sentences/s'], rows)}\n"
+        f"With cues and scopes, `general` does {two_digits(rate['scopes'])} sentences a second: "
+        f"{rate['scopes'] / rate[MEDSPACY]:.1f} times as many as ConText.\n"
+        f"`fast` has {rate['`fast`'] / rate[FASTTEXT]:.2f} times the speed of fastText."
+    )
+
+
 @click.command(help=__doc__)
-@click.argument("folder", type=Path, default="runs/presets")
+@click.argument("folder", type=Path, default="runs/rivals")
 def main(folder: Path) -> None:
     with TemporaryDirectory() as scratch:
         results = measure(systems(folder, Path(scratch)))
     save_results("rivals", results)
-    rows = (
-        [
-            name,
-            *(spread(row[corpus]) for corpus in CORPORA),
-            two_digits(row["bytes"] / 1e6),
-            two_digits(row["rate"]),
-        ]
-        for name, row in results.items()
-    )
-    header = ["System", "F1, bio", "F1, wiki", "MB", "Sentences/s"]
-    update_page("rivals", "README.md", markdown_table(header, rows))
+    update_page("rivals", "README.md", markdown(results))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 INITIAL_LOGIT = -4.0
 #: The logit of a token that cannot be a cue. Its sigmoid is 0, and it fits in half precision.
 NO_CUE = -1e4
+#: A sentence's least logit, that of 1e-7. No calibration could lift one from `NO_CUE`.
+LEAST_SENTENCE_LOGIT = -16.118
 #: A token's scope features are for 2 sides, the start and the end, each in this many equal parts.
 SCOPE_PARTS = 4
 #: Scales a sum over the tokens between a cue and its scope's edge to about the size of one term.

@@ -10,6 +10,7 @@ from keras_uncertainty.inference.prediction import Prediction
 from keras_uncertainty.inference.runner import Results
 from keras_uncertainty.manifest import NO_CALIBRATION, Manifest
 from keras_uncertainty.spans import Cue, Span
+from keras_uncertainty.tagger_weights import LEAST_SENTENCE_LOGIT
 from keras_uncertainty.text import Tokenizer
 
 
@@ -27,7 +28,7 @@ def sentence_probabilities(results: Results, manifest: Manifest, kinds: KindChoi
 
 def calibrated(logits: np.ndarray, manifest: Manifest) -> np.ndarray:
     scale, offset = manifest.calibration
-    return sigmoid(scale * logits + offset).astype(np.float32)
+    return sigmoid(scale * np.maximum(logits, LEAST_SENTENCE_LOGIT) + offset).astype(np.float32)
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

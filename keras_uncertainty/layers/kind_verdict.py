@@ -7,7 +7,7 @@ from keras import ops
 
 from keras_uncertainty.layers._base import Shape, Tensor, serializable
 from keras_uncertainty.layers._masks import pad_time, resolve_mask
-from keras_uncertainty.tagger_weights import NO_CUE
+from keras_uncertainty.tagger_weights import LEAST_SENTENCE_LOGIT, NO_CUE
 
 
 @serializable
@@ -18,8 +18,8 @@ class KindVerdict(keras.layers.Layer):
 
     s is the members' mean logit for "in a cue of kind k". Two weights are set, not trained:
     `counted` holds n, which is 1 for a kind that counts and else 0, and `calibration` holds a and
-    b. At first every kind counts, a is 1 and b is 0. Padding gets the probability 0, and the mask
-    ends here.
+    b. At first every kind counts, a is 1 and b is 0. The sum over kinds is at least 1e-7.
+    Padding gets the probability 0, and the mask ends here.
 
     Call arguments:
         inputs: `(batch, time, members, 2 * kinds)`: the logits of being in a cue of each kind, and
@@ -65,6 +65,7 @@ class KindVerdict(keras.layers.Layer):
 
         evidence = ops.logsumexp(inside, axis=1)
         total = ops.logsumexp(ops.where(counts, evidence, NO_CUE), axis=1, keepdims=True)
+        total = ops.maximum(total, LEAST_SENTENCE_LOGIT)
         counted_inside = ops.where(counts, inside, NO_CUE)
         likeliest = ops.max(counted_inside, axis=-1, keepdims=True)
         its_start = ops.max(ops.where(counted_inside >= likeliest, start, NO_CUE), axis=-1)

@@ -40,7 +40,7 @@ def test_the_bare_command_trains_offline_and_quietly(tmp_path):
     assert "kuz export --model runs/1 " in result.stdout
     notes = [line.split()[0] for line in result.stderr.splitlines()]
     assert notes == ["Training", "Fitting", "Using", "Epoch", "Refitting", "Using", "Epoch", "The"]
-    assert "--data bio" in result.stderr
+    assert "--data szeged" in result.stderr
     assert os.listdir(tmp_path / "runs") == ["1"]  # noqa: PTH208
     manifest = json.loads((tmp_path / "runs/1/manifest.json").read_text())
     assert manifest["settings"]["filter_widths"] == [2, 3]

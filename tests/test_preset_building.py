@@ -76,7 +76,7 @@ def test_no_test_sentence_is_in_the_training_text(real_data):
     labelled = [example.text for example in sources.labelled_corpus().examples]
     tests = [e.text for name in sources.CORPORA for e in load_corpus(name, "test").examples]
     for path in real_data.glob("domains/*.jsonl"):
-        tests += [json.loads(line)["text"] for line in path.read_text("utf-8").splitlines()]
+        tests += [json.loads(line)["text"] for line in path.read_bytes().splitlines()]
     # Any two texts share some short sentences, such as "I don't think so."
     keys = {sentence_key(text) for text in tests if len(text) > 40}
     assert len(labelled) > 35_000

@@ -69,10 +69,10 @@ def test_a_mistake_or_a_damaged_checkpoint_costs_no_more_than_it_must(
 
 
 def test_the_refitted_model_has_learned_from_dev_too(toy_corpus, toy_vectors, tmp_path):
-    held = split_dev(toy_corpus)[1][0].doc
+    held = {example.doc for example in split_dev(toy_corpus)[1]}
     examples = [
-        replace(e, text=e.text.replace(e.text[slice(*e.cues[0])], "perhaps"), cues=None)
-        if e.doc == held and e.label
+        replace(e, text=e.text.replace("probably", "perhaps"), cues=None, repeats=4)
+        if e.doc in held and "probably" in e.text
         else e
         for e in toy_corpus.examples
     ]

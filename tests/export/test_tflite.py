@@ -36,7 +36,7 @@ def test_quantisation_shrinks_the_tables(exports, toy_vocabulary, tmp_path, quan
 
 def test_replaces_only_an_export_and_only_on_request(exports, detector, tflite, tmp_path):
     out = shutil.copytree(tflite, tmp_path / "out")
-    (out / "manifest.json").write_text("old")
+    (out / "model.tflite").write_text("old")
     with pytest.raises(KuzError, match="--overwrite"):
         exports.export_tflite(detector, out)
     with pytest.raises(KuzError, match="not a TFLite export"):

@@ -62,7 +62,8 @@ def test_savedmodel_and_tflite_match_keras_at_any_shape(model, tmp_path):
 
 
 def test_compiled_training_lowers_the_loss(model):
-    flat = [ops.sum(ops.square(out), axis=tuple(range(1, out.ndim))) for out in model.outputs]
+    sizes = (ops.log1p(ops.square(out)) for out in model.outputs)  # Some logits are huge.
+    flat = [ops.sum(size, axis=tuple(range(1, size.ndim))) for size in sizes]
     trained = keras.Model(model.inputs, ops.stack(flat, axis=1))
     trained.compile(keras.optimizers.SGD(1e-3), "mae")
     targets = np.zeros((len(batch.X_MASK), len(flat)))

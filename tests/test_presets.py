@@ -5,10 +5,13 @@ import sys
 
 import pytest
 
-from keras_uncertainty import Cue, Detector, KuzError
+from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.data import load_corpus
 from keras_uncertainty.evaluation import evaluate
+from keras_uncertainty.evaluation.report import count_kinds_of
 from keras_uncertainty.inference.loading import PRESETS, find_model
+from tests.hard_cases import HARD_CASES
+from tests.test_kinds import in_full
 
 TEXTS = ["X may be Basque.", "X is Basque.", "", "These results suggest a role for p53."]
 #: The least F1 of each preset, in percent: about a point below what the shipped weights have.
@@ -33,15 +36,18 @@ def test_the_default_answers_offline_without_a_heavy_library():
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_marks_the_hedge_and_has_a_card(name):
-    hedged, *plain = Detector.load(name).predict(["X is probably Basque.", *TEXTS[1:3]])
-    assert hedged.cues == (Cue("probably", 5, 13),)
+    detector = Detector.load(name)
+    hedged, *plain = detector.predict(["X is probably Basque.", *TEXTS[1:3]])
+    [cue] = hedged.cues
+    assert (cue.text, cue.start, cue.kind in detector.kinds) == ("probably", 5, True)
+    assert "probably Basque" in cue.scope.text
     assert [prediction.label for prediction in plain] == [0, 0]
     card = (find_model(name) / "README.md").read_text("utf-8")
     assert all(f"## {title}" in card for title in ("Data and credit", "Scores", "Limits"))
 
 
 @pytest.mark.parametrize("name", ["general", "fast"])
-def test_news_and_reviews_get_the_head_for_hedges(name):
+def test_news_and_reviews_get_their_cues(name):
     texts = [
         "The strike could delay flights until Monday, a spokeswoman for the airline said.",
         "Several passengers were taken to hospital on Tuesday, police said.",
@@ -52,25 +58,58 @@ def test_news_and_reviews_get_the_head_for_hedges(name):
     assert found == [["could"], [], ["might"], []]
 
 
-def test_the_presets_take_at_most_60_mb():
+def test_the_default_is_right_on_the_hard_cases():
+    found = Detector.load().predict(HARD_CASES)
+    assert {prediction.text: prediction.label for prediction in found} == HARD_CASES
+
+
+def test_a_cue_starts_and_ends_at_the_edge_of_a_word():
+    [found] = Detector.load().predict(["I'm not sure this works."])
+    assert [cue.text for cue in found.cues] == ["not sure"]
+
+
+@pytest.mark.parametrize("name", ["general", "fast"])
+def test_the_user_chooses_the_kinds(kuz, name):
+    text = "No fracture, but it may be infected if untreated."
+    arguments = ("predict", "--model", name, "--text", text, "--format", "jsonl")
+    record = json.loads(kuz(*arguments, "--kinds", "possibility,negation").out)
+    assert [(cue["text"], cue["kind"]) for cue in (*record["cues"], *record["other_cues"])] == [
+        ("No", "negation"),
+        ("may", "possibility"),
+        ("if", "condition"),
+    ]
+    assert record["cues"][0]["scope"]["text"] == "No fracture"
+
+
+def test_the_presets_take_at_most_40_mb():
     files = find_model(None).parent.rglob("*")
-    assert sum(path.stat().st_size for path in files if path.is_file()) < 60e6
+    assert sum(path.stat().st_size for path in files if path.is_file()) < 40e6
 
 
 def test_the_shipped_savedmodel_is_fast():
-    served = Detector.load(find_model("fast") / "savedmodel").predict(TEXTS)
-    for found, expected in zip(served, Detector.load("fast").predict(TEXTS), strict=True):
-        assert found.probability == pytest.approx(expected.probability, abs=1e-4)
-        assert (found.label, found.cues) == (expected.label, expected.cues)
+    served = Detector.load(find_model("fast") / "savedmodel")
+    fast = Detector.load("fast")
+    assert served.predict_proba(TEXTS) == pytest.approx(fast.predict_proba(TEXTS), abs=1e-4)
+    assert in_full(served, TEXTS) == in_full(fast, TEXTS)
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_a_card_gives_the_scores_of_the_shipped_weights(real_data, name):
-    card = (find_model(name) / "README.md").read_text("utf-8")
-    corpus = "wiki" if name == "wiki" else "bio"
-    result = evaluate(Detector.load(name), load_corpus(corpus, "test").examples)
-    [row] = (line.split(" | ") for line in card.splitlines() if line.startswith(f"| {corpus} "))
-    assert float(row[3]) == pytest.approx(100 * result.scores.f1, abs=0.1)
+def test_a_preset_is_as_accurate_as_its_floor_and_its_card_say(real_data, name):
+    (corpus_name, floor), detector = FLOORS[name], Detector.load(name)
+    corpus = load_corpus(corpus_name, "test")
+    count_kinds_of(corpus, detector)
+    f1 = 100 * evaluate(detector, corpus.examples).scores.f1
+    assert f1 >= floor
+    lines = (find_model(name) / "README.md").read_text("utf-8").splitlines()
+    [row] = (line.split(" | ") for line in lines if line.startswith(f"| {corpus_name} "))
+    assert float(row[3]) == pytest.approx(f1, abs=0.1)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_finds_the_hedges_of_the_bundled_corpus(name):
+    """This floor needs no download. The corpus is model-labelled, and no preset trained on it."""
+    result = evaluate(Detector.load(name), load_corpus("starter", "test").examples)
+    assert result.average_precision >= 0.85
 
 
 def test_a_users_model_of_the_same_name_wins_but_a_plain_folder_does_not(tmp_path, monkeypatch):

@@ -15,7 +15,9 @@ from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 @click.command()
 @model_option
 @kinds_option
-@click.option("--format", type=click.Choice(["savedmodel", "tflite", "numpy"]), required=True)
+@click.option(
+    "--format", type=click.Choice(["savedmodel", "tflite", "onnx", "numpy"]), required=True
+)
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -30,7 +32,7 @@ from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
     default=True,
     help="Store the convolution as tables, which is faster but larger. On by default.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace an earlier TFLite or NumPy export.")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier export of this format.")
 @click.option("--data", metavar="NAME|FILE", help="Report the change in F1 on this test set.")
 @read_options
 def export(
@@ -44,8 +46,8 @@ def export(
     data: str | None,
     options: ReadOptions,
 ) -> None:
-    """Export a model for TF Serving, TFLite or NumPy, and check it against Keras."""
-    if quantize and format == "savedmodel":
+    """Export a model for TF Serving, TFLite, ONNX or NumPy, and check it against Keras."""
+    if quantize and format in ("savedmodel", "onnx"):
         raise KuzError("--quantize is for TFLite and NumPy. Leave it out, or use --format tflite.")
     if overwrite and format == "savedmodel":
         raise KuzError("A SavedModel takes the next version number. Leave out --overwrite.")
@@ -54,10 +56,12 @@ def export(
         os.environ.update(KERAS_BACKEND="tensorflow", CUDA_VISIBLE_DEVICES="-1")
     detector = Detector.load(model, kinds=kinds)
 
-    from keras_uncertainty.export import export_numpy, export_savedmodel, export_tflite
+    from keras_uncertainty.export import export_numpy, export_onnx, export_savedmodel, export_tflite
 
     if format == "savedmodel":
         report = export_savedmodel(detector, out, fold_convolution=fold_convolution)
+    elif format == "onnx":
+        report = export_onnx(detector, out, fold_convolution=fold_convolution, overwrite=overwrite)
     elif format == "numpy":
         report = export_numpy(detector, out, quantize=quantize, overwrite=overwrite)
     else:

@@ -54,7 +54,7 @@ class Parity:
     def check(self, export: Detector) -> tuple[float, int]:
         """Refuse an export that strays. Return its largest difference and its near ties."""
         alone = self._errors(export, [[text] for text in self._texts])
-        self._judge(alone, "Try the other format, or keep the convolution unfolded.")
+        self._judge(alone, "Try another format, or keep the convolution unfolded.")
         errors = np.maximum(alone, self._errors(export, [self._texts]))
         ties = self._judge(errors, "Padding changes its results: mask it in every layer.")
         self._check_kinds_and_scopes(export)
@@ -98,10 +98,10 @@ class Parity:
         """Return each probe's error in probability and its largest at a token, `(probes, 2)`."""
         try:
             explanations = [found for batch in batches for found in export.explain(batch)]
-        except (ValueError, RuntimeError, tf.errors.OpError) as error:
+        except Exception as error:  # The runtimes raise errors with no common base.
             raise KuzError(
                 f"The export of {self._model.name} fails when it is run ({type(error).__name__}), "
-                "so nothing was written. Try the other format."
+                "so nothing was written. Try another format."
             ) from error
         errors = np.zeros((len(explanations), 2))
         for row, found, expected in zip(errors, explanations, self._expected, strict=True):

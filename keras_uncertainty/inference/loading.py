@@ -45,7 +45,7 @@ def is_url(name: object) -> bool:
 
 
 def load_endpoint(url: str, timeout: float) -> tuple[Runner, Manifest, Vocabulary]:
-    """Connect to a model on TF Serving."""
+    """Connect to a model on TF Serving or `kuz serve`."""
     from keras_uncertainty.inference.rest_runner import RestRunner
 
     runner = RestRunner(url, timeout)
@@ -81,6 +81,10 @@ def _runner(folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> Runner:
         from keras_uncertainty.inference.tflite_runner import TFLiteRunner
 
         return TFLiteRunner(folder, manifest, vocabulary)
+    if manifest.format == "onnx":
+        from keras_uncertainty.inference.onnx_runner import OnnxRunner
+
+        return OnnxRunner(folder, manifest, vocabulary)
     if manifest.format == "numpy":
         from keras_uncertainty.inference.numpy_runner import NumpyRunner
 

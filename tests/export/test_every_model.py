@@ -1,4 +1,4 @@
-"""Each Keras model of the zoo, and users' own, in both formats."""
+"""Each Keras model of the zoo, and users' own, as SavedModel, ONNX and TFLite."""
 
 import os
 import subprocess
@@ -25,7 +25,7 @@ from tests.export.models import (
 
 def assert_exports(exports, model, vocabulary, folder, tolerance=1e-4):
     detector = Detector.from_model(model, vocabulary)
-    for export in (exports.export_savedmodel, exports.export_tflite):
+    for export in (exports.export_savedmodel, exports.export_onnx, exports.export_tflite):
         report = export(detector, folder / export.__name__)
         assert report.difference <= 1e-4
         assert_matches(Detector.load(report.path), model, vocabulary, tolerance)

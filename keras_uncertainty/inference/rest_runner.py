@@ -1,9 +1,10 @@
-"""Calls a TF Serving endpoint over REST."""
+"""Calls TF Serving or `kuz serve` over REST."""
 
 import json
 import re
 import urllib.error
 import urllib.request
+from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -70,9 +71,11 @@ class RestRunner(TextRunner):
             with urllib.request.urlopen(request, timeout=self._timeout) as response:
                 return response.read()
         except urllib.error.HTTPError as error:
+            answer = f"{self._url} answered {error.code} ({_reason(error)})."
+            if error.code in (HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.SERVICE_UNAVAILABLE):
+                raise KuzError(answer) from error  # The server is there, and names its limit.
             raise KuzError(
-                f"{self._url} answered {error.code} ({_reason(error)}). Check that the server "
-                "has a kuz export under that name, and read its log."
+                f"{answer} Check that the server has a kuz model of that name, and read its log."
             ) from error
         except (OSError, HTTPException, ValueError) as error:
             cause = getattr(error, "reason", error)
@@ -82,7 +85,7 @@ class RestRunner(TextRunner):
                     "or give a longer timeout."
                 ) from error
             raise KuzError(
-                f"Cannot reach {self._url} ({_one_line(cause)}). Check that TF Serving is "
+                f"Cannot reach {self._url} ({_one_line(cause)}). Check that the server is "
                 "running, and that this is its REST port."
             ) from error
 

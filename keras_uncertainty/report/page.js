@@ -4,10 +4,10 @@
 const byId = (id) => document.getElementById(id);
 const texts = byId("texts");
 
-// The table of documents
+// The table of documents, which the page of `kuz serve` lacks
 
 const table = byId("documents");
-let rowsShown = table.querySelectorAll("tbody tr:not([hidden])").length;
+let rowsShown = table?.querySelectorAll("tbody tr:not([hidden])").length;
 
 function showRows(rows) {
   rows.forEach((row, index) => { row.hidden = index >= rowsShown; });
@@ -31,7 +31,7 @@ function sortBy(header) {
   table.tBodies[0].replaceChildren(...rows);
 }
 
-for (const header of table.tHead.rows[0].cells) {
+for (const header of table?.tHead.rows[0].cells ?? []) {
   header.addEventListener("click", () => sortBy(header));
 }
 byId("all-rows")?.addEventListener("click", (event) => {
@@ -96,9 +96,10 @@ function describe(cue) {
     return;
   }
   const number = (shownCues.indexOf(cue) + 1).toLocaleString("en");
-  const source = cue.closest("article").querySelector("h2").textContent.split(/[/\\]/).pop();
+  const source = cue.closest("article").querySelector("h2")?.textContent.split(/[/\\]/).pop();
+  const place = source === undefined ? "" : `, in ${source}`;
   byId("status").textContent =
-    `${number} of ${total}: ${cue.dataset.kind}, probability ${cue.dataset.p}, in ${source}`;
+    `${number} of ${total}: ${cue.dataset.kind}, probability ${cue.dataset.p}${place}`;
   const [open, close] = partsOf(cue, "span");
   if (open && CSS.highlights && byId("scopes").checked) {
     const scope = new Range();
@@ -142,6 +143,7 @@ function scrollToCurrent(block, frames = 4) {
 byId("next").addEventListener("click", () => jump(1));
 byId("previous").addEventListener("click", () => jump(-1));
 document.addEventListener("keydown", (event) => {
+  if (event.target.matches("textarea")) return;
   const step = { n: 1, p: -1 }[event.key];
   if (step && !event.ctrlKey && !event.metaKey && !event.altKey) jump(step);
 });
@@ -149,7 +151,7 @@ texts.addEventListener("click", (event) => {
   const part = event.target.closest("mark:not(.off)");
   if (part) select(partsOf(part, "mark").pop());
 });
-table.addEventListener("click", (event) => {
+table?.addEventListener("click", (event) => {
   if (!event.target.hash) return;
   current = byId(event.target.hash.slice(1));
   scrollToCurrent("start");

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
@@ -50,7 +50,13 @@ class _Kind(NamedTuple):
 
 def render_page(report: Report) -> str:
     """Return the page. It is whole without its script, which adds sorting, filters and keys."""
+    return page_template(str(_resource("page.html"))).render(page_values(report))
+
+
+def page_template(source: str) -> jinja2.Template:
+    """Return a template that escapes users' text, and that may extend `page.html`."""
     environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: str(_resource(name))),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -58,29 +64,34 @@ def render_page(report: Report) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.filters["thousands"] = "{:,}".format
+    return environment.from_string(source)
+
+
+def page_values(report: Report) -> dict[str, Any]:
+    """Return the values that `page.html` reads."""
     style, script = marks_style() + _resource("page.css"), _resource("page.js")
     is_hedges = report.label == "uncertain" and NEGATION not in report.kinds
     unnamed = HEDGE if report.label == "uncertain" else report.label
     shown = [prediction for document in report.documents for _, prediction in document.shown]
     marks = [mark for prediction in shown for mark in marks_of(prediction, unnamed)]
-    return environment.from_string(str(_resource("page.html"))).render(
-        report=report,
-        hedged="hedged" if is_hedges else "flagged",
-        sentences=sum(document.sentences for document in report.documents),
-        shown=len(shown),
-        uncertain=sum(document.uncertain for document in report.documents),
-        truncated=sum(document.truncated for document in report.documents),
-        kinds=_kinds(marks),
-        has_scopes=any(mark.cue.scope for mark in marks),
-        parts=lambda document: _parts(document, unnamed),
-        max_rows=MAX_ROWS,
-        first_rows=_FIRST_ROWS,
-        max_skipped=MAX_SKIPPED,
-        top_cues=TOP_CUES,
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
+    return {
+        "report": report,
+        "hedged": "hedged" if is_hedges else "flagged",
+        "sentences": sum(document.sentences for document in report.documents),
+        "shown": len(shown),
+        "uncertain": sum(document.uncertain for document in report.documents),
+        "truncated": sum(document.truncated for document in report.documents),
+        "kinds": _kinds(marks),
+        "has_scopes": any(mark.cue.scope for mark in marks),
+        "parts": lambda document: _parts(document, unnamed),
+        "max_rows": MAX_ROWS,
+        "first_rows": _FIRST_ROWS,
+        "max_skipped": MAX_SKIPPED,
+        "top_cues": TOP_CUES,
+        "style": style,
+        "script": script,
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
 
 
 def _resource(name: str) -> Markup:

@@ -10,7 +10,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import click
 import keras
@@ -23,9 +23,9 @@ from timing import rates, seconds
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Example, load_corpus
 from keras_uncertainty.evaluation import score
-from keras_uncertainty.export import export_savedmodel, export_tflite
-from keras_uncertainty.export.report import folder_size
-from keras_uncertainty.inference.runner import BATCH_TOKENS, id_batch, length_batches
+from keras_uncertainty.export import export_onnx, export_savedmodel, export_tflite
+from keras_uncertainty.export.report import model_size
+from keras_uncertainty.inference.runner import BATCH_TOKENS, IdRunner, id_batch, length_batches
 from keras_uncertainty.layers import ExternalAttention
 from keras_uncertainty.text import Vocabulary
 from keras_uncertainty.zoo import create_model
@@ -34,8 +34,10 @@ from keras_uncertainty.zoo.experiments.tables import markdown_table
 ROUNDS = 3
 SINGLE_SENTENCES = 500
 FEW_CUES = 10
+LIBRARIES = ("keras", "tensorflow", "onnxruntime", "ai-edge-litert")
 EXPORTS: dict[str, Callable[..., Any]] = {
     "SavedModel": export_savedmodel,
+    "ONNX": export_onnx,
     "TFLite": export_tflite,
     "TFLite float16": partial(export_tflite, quantize="float16"),
     "TFLite int8": partial(export_tflite, quantize="int8"),
@@ -57,7 +59,7 @@ def measure_formats(folders: Mapping[str, Path], examples: Sequence[Example]) ->
         whole = [seconds(partial(detector.predict_proba, texts)) for _ in range(ROUNDS)]
         latencies = [seconds(partial(detector.predict, [texts[i]])) for i in singles]
         rows[name] = {
-            "megabytes": folder_size(folder) / 1e6,
+            "megabytes": model_size(folder) / 1e6,
             "median_ms": 1e3 * np.median(latencies),
             "p99_ms": 1e3 * np.percentile(latencies, 99),
             "sentences_a_second": len(texts) / np.median(whole),
@@ -78,6 +80,9 @@ def race(detector: Detector, folders: Mapping[str, Path], texts: list[str]) -> d
         if (folder / "model.tflite").exists():
             run = Interpreter(str(folder / "model.tflite")).get_signature_runner()
             return lambda: [run(ids=batch) for batch in id_batches]
+        if (folder / "model.onnx").exists():
+            runner = cast(IdRunner, Detector.load(folder).runner)
+            return lambda: [runner.run_ids(batch, explain=False) for batch in id_batches]
         loaded = tf.saved_model.load(str(folder))
         return lambda: [loaded.signatures["serving_default"](text=text) for text in text_batches]
 
@@ -114,9 +119,10 @@ def measure(folder: Path, scratch: Path) -> dict[str, Any]:
     racers = {
         f"SavedModel, from text, {cues:,} cues": folders["SavedModel"],
         f"SavedModel, from text, {FEW_CUES} cues": few_cues,
+        "ONNX, from ids": folders["ONNX"],
         "TFLite, from ids": folders["TFLite"],
     }
-    libraries = (f"{name} {version(name)}" for name in ("keras", "tensorflow", "ai-edge-litert"))
+    libraries = (f"{name} {version(name)}" for name in LIBRARIES)
     return {
         "model": detector.manifest.model,
         "words": len(detector.vocabulary),
@@ -159,8 +165,9 @@ def markdown(results: Mapping[str, Any]) -> str:
     )
     return (
         f"`{results['model']}` with {results['words']:,} words, on the {results['sentences']:,} "
-        f"sentences of the wiki test split.\nMachine: {results['machine']}. LiteRT runs on one "
-        f"thread.\n\nThrough `Detector`, from raw text; the latencies are for one sentence:\n\n"
+        f"sentences of the wiki test split.\nMachine: {results['machine']}. ONNX Runtime and "
+        "LiteRT run on one thread.\n\n"
+        "Through `Detector`, from raw text; the latencies are for one sentence:\n\n"
         f"{formats}\nWithout `Detector`, on the same batches of up to {BATCH_TOKENS:,} tokens:"
         f"\n\n{same_batches}"
     )

@@ -26,3 +26,9 @@ def savedmodel(exports, detector, tmp_path_factory):
 @pytest.fixture(scope="session")
 def tflite(exports, detector, tmp_path_factory):
     return exports.export_tflite(detector, tmp_path_factory.mktemp("tflite")).path
+
+
+@pytest.fixture(scope="session")
+def onnx(exports, detector, tmp_path_factory):
+    pytest.importorskip("tf2onnx")
+    return exports.export_onnx(detector, tmp_path_factory.mktemp("onnx")).path

@@ -52,6 +52,7 @@ def file_records(detector: Detector, body: bytes, name: str, encoding: str) -> l
             f"The name {name!r} is not a document's. End it in one of {', '.join(SUFFIXES)}.",
             HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
         )
+    # A reader that a limit has stopped still has its file open, which Windows cannot delete.
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         # The readers take paths. Of the client's name, only a known suffix reaches the disk.
         path = Path(scratch, f"upload{suffix}")

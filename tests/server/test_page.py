@@ -32,7 +32,7 @@ def opened(browser, client):  # noqa: F811
 
 
 def submit(page, text):
-    page.get_by_label("Paste English text").fill(text)
+    page.get_by_label("Paste some text").fill(text)
     with page.expect_navigation():
         page.get_by_role("button", name="Mark it").click()
 
@@ -47,7 +47,7 @@ def test_pasted_text_is_marked_as_in_the_report(opened):
     page.get_by_label("possibility").uncheck()
     assert marked(page) == ["belief"]
 
-    page.get_by_label("Paste English text").press_sequentially("np")
+    page.get_by_label("Paste some text").press_sequentially("np")
     assert page.locator("mark.current").count() == 0, "typing is not jumping"
     page.get_by_role("button", name="Next").click()
     assert page.locator("#status").inner_text().startswith("1 of 1: belief, probability 0.")
@@ -59,7 +59,7 @@ def test_it_works_on_a_phone_without_scripts_and_text_stays_text(opened):
     page = opened(java_script_enabled=False, viewport={"width": 360, "height": 700})
     text = "\n</textarea><img src=x> &amp; {{ 1 }} café 🤔 100%+\nAna may be <b>here</b>."
     submit(page, text)
-    assert page.get_by_label("Paste English text").input_value() == text
+    assert page.get_by_label("Paste some text").input_value() == text
     assert page.locator("#texts").text_content().split() == text.split()
     assert page.locator("#texts mark").all_text_contents() == ["may"]
     assert page.locator("img, #texts b").count() == 0
@@ -73,7 +73,7 @@ def test_a_refusal_keeps_the_text(opened, limits, monkeypatch):
     for text, reason in ((TEXT, "more than 2 sentences"), ("  ", "no text to mark")):
         submit(page, text)
         assert reason in page.get_by_role("alert").inner_text()
-        assert page.get_by_label("Paste English text").input_value() == text
+        assert page.get_by_label("Paste some text").input_value() == text
 
 
 @pytest.mark.slow

@@ -24,6 +24,7 @@ from tests.export.models import (
 
 
 def assert_exports(exports, model, vocabulary, folder, tolerance=1e-4):
+    pytest.importorskip("tf2onnx")
     detector = Detector.from_model(model, vocabulary)
     for export in (exports.export_savedmodel, exports.export_onnx, exports.export_tflite):
         report = export(detector, folder / export.__name__)

@@ -63,6 +63,7 @@ print(Detector.load(sys.argv[1]).predict_proba(["Ana"])[0], os.environ["ORT_DISA
     assert is_off == b"1"
 
 
+@pytest.mark.slow
 def test_replaces_an_export_only_on_request(exports, detector, onnx, tmp_path):
     out = shutil.copytree(onnx, tmp_path / "out")
     with pytest.raises(KuzError, match=r"ONNX export already.*--overwrite"):

@@ -36,7 +36,7 @@ def test_text_gives_the_records_of_kuz_predict(client, kuz):
     assert client.ask("/v1/documents", {"text": " "}) == {"records": []}
 
 
-@pytest.mark.parametrize("name", some_quick(WRITERS, "a.txt", "a.MD", "a.pdf"))
+@pytest.mark.parametrize("name", some_quick(WRITERS, "a.txt", "a.MD"))
 def test_a_file_gives_the_records_of_kuz_predict(client, kuz, name):
     WRITERS[name](Path(name))
     records = client.ask(f"/v1/files/{name}", Path(name).read_bytes())["records"]

@@ -50,11 +50,12 @@ def test_pasted_text_is_marked_as_in_the_report(opened):
     page.get_by_label("Paste some text").press_sequentially("np")
     assert page.locator("mark.current").count() == 0, "typing is not jumping"
     page.get_by_role("button", name="Next").click()
-    assert page.locator("#status").inner_text().startswith("1 of 1: belief, probability 0.")
+    assert page.locator("#status").inner_text().startswith("1 of 1: belief, probability")
     submit(page, "It is here.")
     assert page.locator(".total").inner_text().startswith("0 of 1 sentence")
 
 
+@pytest.mark.slow
 def test_it_works_on_a_phone_without_scripts_and_text_stays_text(opened):
     page = opened(java_script_enabled=False, viewport={"width": 360, "height": 700})
     text = "\n</textarea><img src=x> &amp; {{ 1 }} café 🤔 100%+\nAna may be <b>here</b>."

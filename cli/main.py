@@ -20,6 +20,7 @@ from keras_uncertainty.cli.list import list_
 from keras_uncertainty.cli.predict import predict
 from keras_uncertainty.cli.report import report
 from keras_uncertainty.cli.reproduce import reproduce
+from keras_uncertainty.cli.serve import serve
 from keras_uncertainty.cli.session import session_options, with_session
 from keras_uncertainty.cli.train import train
 from keras_uncertainty.cli.tune import tune
@@ -34,7 +35,7 @@ def kuz() -> None:
     """Tell hedged sentences from factual ones. Start with `kuz predict --text "It may rain."`"""
 
 
-_USING = (predict, report, explain, evaluate, calibrate, compare)
+_USING = (predict, report, explain, evaluate, calibrate, compare, serve)
 _MAKING = (list_, train, tune, export, audit, reproduce)
 for _command in (*_USING, *_MAKING):
     kuz.add_command(with_session(_command))

@@ -20,6 +20,7 @@ _FORMAT_1_FILES = {
     "hmm": ("hmm.json",),
     "crf": ("crf.json", "model.crfsuite"),
 }
+_EXPORT_NAMES = {"tflite": "TFLite", "onnx": "ONNX", "numpy": "NumPy"}
 
 
 def check_destination(folder: Path, overwrite: bool, export: str | None = None) -> None:
@@ -30,7 +31,7 @@ def check_destination(folder: Path, overwrite: bool, export: str | None = None) 
         export: The format of the export to write, which replaces only one of its own format.
     """
     place = resolved(folder)
-    name = {None: "model folder", "tflite": "TFLite export", "numpy": "NumPy export"}[export]
+    name = f"{_EXPORT_NAMES[export]} export" if export else "model folder"
     manifest = _manifest(place)
     if manifest and manifest.format in ([export] if export else _FORMAT_1_FILES):
         if not overwrite:

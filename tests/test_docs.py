@@ -26,7 +26,7 @@ READINGS = [
     "layers attention",
 ]
 #: These take minutes, or need a download, a server or Java. Other tests run their like.
-NOT_RUN = re.compile(r"kuz (tune|reproduce|audit)|transformer|wiki-model|localhost|pyspark")
+NOT_RUN = re.compile(r"kuz (tune|reproduce|audit|serve)|transformer|wiki-model|localhost|pyspark")
 
 
 def examples(page):

@@ -42,7 +42,7 @@ def calibrate(
     """
     check_destination(out := Path(out), overwrite)
     detector = None if is_url(model) else Detector.load(model, kinds=kinds)
-    if detector is None or detector.manifest.format in ("savedmodel", "tflite"):
+    if detector is None or detector.manifest.format in ("savedmodel", "tflite", "onnx"):
         raise KuzError(
             f"{model} has its calibration in its graph. Calibrate the model that it came from, "
             "and export that again."

@@ -1,5 +1,9 @@
 """Word vector files whose words are odd."""
 
+import bz2
+import gzip
+import sys
+
 import numpy as np
 import pytest
 
@@ -58,3 +62,37 @@ def test_a_word_cut_in_mid_character_in_a_binary_file(tmp_path):
 def test_a_damaged_file_is_refused(tmp_path, content):
     with pytest.raises(KuzError, match=r"not a whole|NaN"):
         load(tmp_path, content)
+
+
+@pytest.fixture
+def no_gensim(monkeypatch):
+    """As under Python 3.14."""
+    for name in ("gensim", "gensim.models", "gensim.models.fasttext", "gensim.downloader"):
+        monkeypatch.setitem(sys.modules, name, None)
+
+
+@pytest.mark.usefixtures("no_gensim")
+@pytest.mark.parametrize("line", [text_line, binary_line, lambda *entry: binary_line(*entry)[:-1]])
+@pytest.mark.parametrize("suffix", [".gz", ".bz2"])
+def test_word2vec_files_need_no_gensim(tmp_path, line, suffix):
+    content = b"3 4\n" + b"".join(map(line, [b"may", b"be", b"may"], ROWS))
+    path = tmp_path / f"vectors{suffix}"
+    path.write_bytes({".gz": gzip, ".bz2": bz2}[suffix].compress(content))
+    vectors = load_vectors(path, [], Tokenizer())
+    assert (vectors.words, vectors.dim, vectors.lookup("is")) == (["may", "be"], 4, None)
+    np.testing.assert_array_equal([vectors.lookup("may"), vectors.lookup("be")], ROWS[:2])
+
+
+@pytest.mark.parametrize("cut", [2, 17, 19])
+def test_a_binary_file_that_is_cut_short_is_refused(tmp_path, cut):
+    content = b"2 4\n" + b"".join(map(binary_line, [b"may", b"be"], ROWS))
+    with pytest.raises(KuzError, match="not a whole"):
+        load(tmp_path, content[:-cut])
+
+
+@pytest.mark.usefixtures("no_gensim")
+def test_what_needs_gensim_says_so(tmp_path):
+    (tmp_path / "model.bin").write_bytes((793712314).to_bytes(4, "little"))
+    for source in ("word2vec", "glove-wiki-gigaword-100", tmp_path / "model.bin"):
+        with pytest.raises(KuzError, match=r"needs gensim.*Python 3\.13"):
+            load_vectors(source, ["It may."], Tokenizer())

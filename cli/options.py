@@ -21,7 +21,10 @@ class _Fraction(click.FloatRange):
 
 
 FRACTION = _Fraction(0, 1)
-_MODELS = f"A preset ({', '.join(PRESETS)}), a model folder, an export or a TF Serving URL."
+_MODELS = (
+    f"A preset ({', '.join(PRESETS)}), a model folder, an export, hf://owner/name or a "
+    "TF Serving URL."
+)
 
 model_option = click.option("--model", required=True, metavar="M", help=_MODELS)
 default_model_option = click.option(

@@ -2,8 +2,22 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
+
+_LIGHT_PACKAGE = "keras-uncertainty-zoo-lite"
+#: The full package's libraries that the light one has in an extra, and those that it never has.
+_LIGHT_EXTRA_OF = {
+    "ai_edge_litert": "tflite",
+    "docx": "documents",
+    "huggingface_hub": "hub",
+    "lxml": "documents",
+    "pypdfium2": "documents",
+    "python_calamine": "documents",
+}
+_FULL_ONLY = ("keras", "safetensors", "scipy", "sklearn", "smart_open", "tensorflow")
+_LIGHT_EXTRAS = {*_LIGHT_EXTRA_OF.values(), "onnx", "parquet", "plot", "serve", "spacy", "spark"}
 
 
 class KuzError(ValueError):
@@ -30,6 +44,39 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise KuzError(
-            f"{error.name} is not installed. Run `pip install '.[{extra}]'` in your clone."
-        ) from error
+        raise KuzError(f"{error.name} is not installed. {_how_to_install(extra)}") from error
+
+
+@contextmanager
+def naming_missing_libraries(subject: object) -> Iterator[None]:
+    """Say what to install, if the block imports a library that the light package leaves out.
+
+    Args:
+        subject: The command, file or model that needs the library.
+    """
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        library = (error.name or "").partition(".")[0]
+        if library not in _FULL_ONLY and library not in _LIGHT_EXTRA_OF:
+            raise
+        raise missing_library(subject, library) from error
+
+
+def missing_library(subject: object, library: str) -> KuzError:
+    """Return the error for a library of the full package that is not installed."""
+    extra = _LIGHT_EXTRA_OF.get(library)
+    need = f"{library}, which" if extra else f"the full package, as {library}"
+    return KuzError(f"{subject} needs {need} is not installed. {_how_to_install(extra)}")
+
+
+def _how_to_install(extra: str | None) -> str:
+    from importlib import metadata
+
+    is_light = any(metadata.distributions(name=_LIGHT_PACKAGE))
+    if is_light and extra in _LIGHT_EXTRAS:
+        return f"Run `pip install './lite[{extra}]'` in your clone."
+    target = "." if extra is None or extra in _LIGHT_EXTRA_OF.values() else f"'.[{extra}]'"
+    # The two packages have the same files, so removing one later would break the other.
+    first = f"`pip uninstall {_LIGHT_PACKAGE}`, then " if is_light else ""
+    return f"Run {first}`pip install {target}` in your clone."

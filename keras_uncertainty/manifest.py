@@ -14,6 +14,7 @@ FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 VOCABULARY_FILE = "vocabulary.json"
 KERAS_FILE = "model.keras"
+CARD_FILE = "README.md"
 NO_CALIBRATION = (1.0, 0.0)
 
 
@@ -37,7 +38,8 @@ class Manifest:
         dev: Scores on the dev split, from before any refit.
         export: How an export was made.
         versions: The libraries that made it.
-        files: The SHA-256 of each other file that belongs to the model.
+        files: The SHA-256 of each other file that the model needs.
+        card: The SHA-256 of the card that was made for it. The user may edit or delete the card.
         tokenizer: The tokeniser's config.
     """
 
@@ -57,6 +59,7 @@ class Manifest:
     export: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
+    card: str = field(default="", repr=False, compare=False)
     tokenizer: dict[str, Any] = field(repr=False)
 
     @property
@@ -78,7 +81,12 @@ class Manifest:
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): _sha256(path) for path in paths}
         files.pop(MANIFEST_FILE, None)
+        files.pop(CARD_FILE, None)
         return replace(self, files=files)
+
+    def has_unedited_card(self, folder: Path) -> bool:
+        path = folder / CARD_FILE
+        return path.is_file() and _sha256(path) == self.card
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -1,13 +1,25 @@
 """Writing a model's folder. We replace only what we wrote: a user's files beside it stay."""
 
+import hashlib
+import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from keras_uncertainty.atomic import SCRATCH_PREFIX, resolved, scratch_folder, staged
 from keras_uncertainty.errors import KuzError
-from keras_uncertainty.manifest import KERAS_FILE, MANIFEST_FILE, VOCABULARY_FILE, Manifest
+from keras_uncertainty.manifest import (
+    CARD_FILE,
+    KERAS_FILE,
+    MANIFEST_FILE,
+    VOCABULARY_FILE,
+    Manifest,
+)
+from keras_uncertainty.model_card import render_card
+
+log = logging.getLogger(__name__)
 
 #: An unfinished training run keeps its state in a folder whose name starts with this.
 RESUME_PREFIX = ".resume-"
@@ -62,22 +74,37 @@ def writing_model(folder: Path, overwrite: bool, export: str | None = None) -> I
 
 
 def record_files(folder: Path) -> None:
-    """List the files of a folder that has just been written, with checksums, in its manifest."""
-    Manifest.load(folder).with_files(folder).save(folder)
+    """Give a folder that has just been written a card, and list its files in its manifest."""
+    manifest = Manifest.load(folder)
+    card = render_card(manifest).encode()
+    if not (folder / CARD_FILE).exists():
+        (folder / CARD_FILE).write_bytes(card)
+    replace(manifest.with_files(folder), card=hashlib.sha256(card).hexdigest()).save(folder)
+
+
+def claimed_files(manifest: Manifest) -> tuple[str, ...]:
+    """Return the names of the files that a model needs besides its manifest."""
+    return tuple(manifest.files or (VOCABULARY_FILE, *_FORMAT_1_FILES.get(manifest.format, ())))
 
 
 def own_files(folder: Path) -> list[str]:
-    """Return the names of the files of the model in `folder`, if any, with the manifest last."""
+    """Return the names of the files that the model in `folder` needs, with the manifest last."""
     if (manifest := _manifest(folder)) is None:
         return []
-    names = manifest.files or (VOCABULARY_FILE, *_FORMAT_1_FILES.get(manifest.format, ()))
-    return [name for name in (*names, MANIFEST_FILE) if (folder / name).is_file()]
+    return [name for name in (*claimed_files(manifest), MANIFEST_FILE) if (folder / name).is_file()]
 
 
 def _exchange(folder: Path, draft: Path, replaced: Path) -> None:
     """Move the old model's files to `replaced` and the draft's in. Undo that if it is cut short."""
     # Only a SavedModel has subfolders, and it is never replaced.
     old, new = [name for name in own_files(folder) if Path(name).name == name], own_files(draft)
+    card, earlier = folder / CARD_FILE, _manifest(folder)
+    if earlier and earlier.has_unedited_card(folder):
+        old, new = [CARD_FILE, *old], [CARD_FILE, *new]
+    elif card.exists():
+        log.warning("%s is your own text, so it stays. Check that it fits the new model.", card)
+    else:
+        new = [CARD_FILE, *new]
     for name in new:
         if name not in old and (folder / name).exists():
             raise KuzError(

@@ -37,7 +37,8 @@ def test_a_users_files_beside_a_model_stay(toy_corpus, tmp_path, version):
         train("hmm_cues", toy_corpus, out=folder, overwrite=True)
     assert Detector.load(folder).manifest.model == "crf_cues"
     train("svm_cues", toy_corpus, out=folder, overwrite=True)
-    assert names(folder) == ["hmm.json", "manifest.json", "notes", "svm.json", "vocabulary.json"]
+    own = {"README.md", "manifest.json", "svm.json", "vocabulary.json"}
+    assert {*names(folder)} == own | {"hmm.json", "notes"}
 
 
 def test_a_replacement_that_is_cut_short_is_undone(toy_corpus, tmp_path, monkeypatch):

@@ -32,7 +32,7 @@ def test_a_model_learns_saves_reloads_and_ignores_padding(
     folder = train(
         name, toy_corpus, out=tmp_path / "m", vectors=toy_vectors, refit=False, **settings
     )
-    assert {path.suffix for path in folder.iterdir()} <= {".json", ".keras", ".crfsuite"}
+    assert {path.suffix for path in folder.iterdir()} <= {".json", ".keras", ".crfsuite", ".md"}
 
     detector = Detector.load(folder)
     texts = [example.text for example in toy_corpus.examples]

@@ -13,7 +13,8 @@ from keras_uncertainty.evaluation.calibration import Platt
 from keras_uncertainty.evaluation.report import check_labels, count_kinds_of, labels_for
 from keras_uncertainty.evaluation.scores import choose_threshold, score
 from keras_uncertainty.inference import Detector
-from keras_uncertainty.inference.loading import find_model, is_url
+from keras_uncertainty.inference.hub import locate_model
+from keras_uncertainty.inference.loading import is_url
 from keras_uncertainty.model_folder import check_destination, own_files, writing_model
 
 log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ def calibrate(
         training=manifest.training | {"calibrated_on": facts},
         dev=asdict(score(labels, platt(before) >= threshold)),
     )
-    source = find_model(model)
+    source = locate_model(model)
     with writing_model(out, overwrite) as draft:
         for name in own_files(source):
             shutil.copyfile(source / name, draft / name)

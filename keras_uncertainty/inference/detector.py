@@ -12,10 +12,12 @@ from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.inference import decoding
 from keras_uncertainty.inference.assessing import Assessment, assess, check_spans, touching
 from keras_uncertainty.inference.cues import KindChoice, cue_tags
-from keras_uncertainty.inference.loading import find_model, is_url, load_endpoint, load_folder
+from keras_uncertainty.inference.hub import locate_model
+from keras_uncertainty.inference.loading import is_url, load_endpoint, load_folder
 from keras_uncertainty.inference.prediction import Explanation, Prediction, ProsePrediction
 from keras_uncertainty.inference.rules import Rules
 from keras_uncertainty.inference.runner import Results, Runner
+from keras_uncertainty.inference.saving import save_detector
 from keras_uncertainty.manifest import Manifest, check_threshold
 from keras_uncertainty.prose import split_sentences
 from keras_uncertainty.text import MAX_TOKENS, Vocabulary
@@ -47,6 +49,7 @@ class Detector:
         self.threshold = manifest.threshold
         self.labels = manifest.labels
         self.rules: Rules | None = None
+        self._folder: Path | None = None
         self._choose(manifest.kinds)
 
     @property
@@ -97,15 +100,20 @@ class Detector:
         """Load a preset, a model folder or an export, or connect to TF Serving.
 
         Args:
-            path: `"general"` (the default), `"bio"`, `"wiki"` or `"fast"`; a folder; or a URL
-                such as `http://localhost:8501/v1/models/hedges`.
+            path: `"general"` (the default), `"bio"`, `"wiki"` or `"fast"`; a folder;
+                `hf://owner/name`, for a model on the Hugging Face Hub; or a URL such as
+                `http://localhost:8501/v1/models/hedges`.
             kinds: The kinds of cue that count, in place of the model's own choice.
             rules: A table with the columns `phrase` and `kind`, or a dict from one to the other.
                 Each phrase is always a cue of its kind, or never a cue if the kind is `ignore`.
-            timeout: For a URL, the seconds to wait for a silent server.
+            timeout: For a URL or the Hub, the seconds to wait for a silent server.
         """
-        parts = load_endpoint(str(path), timeout) if is_url(path) else load_folder(find_model(path))
-        detector = cls(*parts)
+        if is_url(path):
+            detector = cls(*load_endpoint(str(path), timeout))
+        else:
+            folder = locate_model(path, timeout)
+            detector = cls(*load_folder(folder))
+            detector._folder = folder.absolute()
         if kinds is not None:
             detector.kinds = kinds
         if rules is not None:
@@ -134,6 +142,16 @@ class Detector:
             **describe_model(model),
         )
         return cls(KerasRunner(model, manifest, vocabulary), manifest, vocabulary)
+
+    def save(self, folder: str | Path, *, overwrite: bool = False) -> Path:
+        """Write a model folder, with a card and the present threshold and kinds, and return it.
+
+        Args:
+            folder: A new or empty folder.
+            overwrite: Whether to replace a model that is there.
+        """
+        save_detector(self, self._folder, Path(folder), overwrite)
+        return Path(folder)
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
         """Return each sentence's probability of class 1, as a 1-d array."""

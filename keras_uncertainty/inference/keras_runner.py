@@ -51,7 +51,8 @@ def load_keras_model(folder: Path) -> keras.Model:
     """Load a model folder's network, without running any code that is stored in it."""
     path = folder / KERAS_FILE
     try:
-        return keras.saving.load_model(path.resolve(), compile=False, safe_mode=True)
+        # Not `resolve`: the Hub's cache links to files that lack the suffix that Keras needs.
+        return keras.saving.load_model(path.absolute(), compile=False, safe_mode=True)
     except Exception as error:  # Keras, zipfile and h5py raise errors with no common base.
         if "keras_hub" in str(error):
             import_extra("keras_hub", "transformer")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from keras_uncertainty.errors import KuzError, import_extra
+from keras_uncertainty.inference.hub import is_on_hub
 from keras_uncertainty.inference.loading import find_model, is_url
 from keras_uncertainty.manifest import check_threshold
 from keras_uncertainty.streaming.fields import (
@@ -88,7 +89,7 @@ def _name_for_workers(model: str | Path | None) -> str | None:
     """Return a folder's whole path. A preset keeps its name, as each worker has its own install."""
     if model is None:
         return None
-    is_folder = not is_url(model) and find_model(model) == Path(model)
+    is_folder = not (is_url(model) or is_on_hub(model)) and find_model(model) == Path(model)
     return str(Path(model).resolve() if is_folder else model)
 
 

@@ -13,7 +13,7 @@ from tests.export.models import assert_matches, own_model, tiny_model
 
 def test_the_folder_and_the_signature(tflite):
     names = sorted(path.name for path in tflite.iterdir())
-    assert names == ["manifest.json", "model.tflite", "vocabulary.json"]
+    assert names == ["README.md", "manifest.json", "model.tflite", "vocabulary.json"]
     run = Interpreter(str(tflite / "model.tflite")).get_signature_runner("serving_default")
     assert run.get_input_details()["ids"]["shape_signature"].tolist() == [-1, -1]
     outputs = run(ids=np.array([[2, 1, 3], [4, 0, 0]], np.int32))

@@ -44,7 +44,9 @@ class Teacher:
 
     def __init__(self, name: str, detector: Detector, cache: Path | None = None) -> None:
         self.name, self.detector = name, detector
-        identity = hashlib.sha256(json.dumps(asdict(detector.manifest)).encode()).hexdigest()
+        fields = asdict(detector.manifest)
+        del fields["card"]  # Its wording changes no opinion.
+        identity = hashlib.sha256(json.dumps(fields).encode()).hexdigest()
         self._folder = cache and cache / identity[:12]
         self._opinions: dict[str, Opinion] = {}
         for path in sorted(self._folder.glob("*.npz")) if self._folder else ():

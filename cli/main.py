@@ -36,9 +36,10 @@ def kuz() -> None:
 
 
 _USING = (predict, report, explain, evaluate, calibrate, compare, serve)
-_MAKING = (list_, train, tune, export, audit, reproduce)
-for _command in (*_USING, *_MAKING):
-    kuz.add_command(with_session(_command))
+#: These need the full package.
+_MAKING = (train, tune, export, audit, reproduce)
+for _command in (*_USING, list_, *_MAKING):
+    kuz.add_command(with_session(_command, needs_keras=_command in _MAKING))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-import importlib
+import importlib.util
 import logging
 import os
 import runpy
@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, missing_library, naming_missing_libraries
 from keras_uncertainty.escaping import printable
 
 
@@ -37,15 +37,23 @@ def session_options(target: Any) -> Any:
     return verbose(plugin(target))
 
 
-def with_session(command: click.Command) -> click.Command:
-    """Give a command the session's options, and run it inside the session."""
+def with_session(command: click.Command, needs_keras: bool = False) -> click.Command:
+    """Give a command the session's options, and run it inside the session.
+
+    Args:
+        needs_keras: Refuse to start without Keras, so that no download or other work is wasted.
+    """
     assert command.callback
     run: Callable[..., None] = command.callback
 
     @functools.wraps(run)
     def run_in_session(**arguments: Any) -> None:
         meta = click.get_current_context().meta
-        with _notes(), contextlib.nullcontext() if meta.get("kuz.verbose") else _quiet():
+        name = f"kuz {command.name}"
+        if needs_keras and not importlib.util.find_spec("keras"):
+            raise missing_library(name, "keras")
+        quiet = contextlib.nullcontext() if meta.get("kuz.verbose") else _quiet()
+        with _notes(), quiet, naming_missing_libraries(name):
             for plugin in meta.get("kuz.plugin", ()):
                 _import_plugin(plugin)
             try:

@@ -16,7 +16,7 @@ def load_baseline(manifest: Manifest, folder: Path) -> Baseline:
     """Return the baseline that a model folder holds."""
     try:
         return _BY_FORMAT[manifest.format](**manifest.settings).load(folder)
-    except KuzError:
+    except (KuzError, ModuleNotFoundError):
         raise
     except Exception as error:  # NumPy, zipfile and CRFsuite each raise their own.
         raise damaged(folder, error) from error

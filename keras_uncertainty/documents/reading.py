@@ -20,7 +20,7 @@ from keras_uncertainty.documents.splitting import (
     split_paragraphs,
     split_sentences,
 )
-from keras_uncertainty.errors import KuzError, check_choice
+from keras_uncertainty.errors import KuzError, check_choice, naming_missing_libraries
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,8 @@ def read_document(
             yield from _plain_sentences(path, encoding, refuse_xml=format is None)
         else:
             # Each format has a module of its name, which imports the format's library.
-            reader = importlib.import_module(f"{__package__}.{form}")
+            with naming_missing_libraries(path):
+                reader = importlib.import_module(f"{__package__}.{form}")
             yield from _sentences(path, prose_only(reader.read_paragraphs(path, encoding)))
     except SentenceTooLong as error:
         raise KuzError(f"{path}: {error}") from error

@@ -4,8 +4,8 @@ import threading
 from pathlib import Path
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 
+from keras_uncertainty.errors import import_extra
 from keras_uncertainty.inference.runner import IdRunner
 from keras_uncertainty.manifest import Manifest, damaged
 from keras_uncertainty.text import Vocabulary
@@ -17,8 +17,9 @@ class TFLiteRunner(IdRunner):
     def __init__(self, folder: Path, manifest: Manifest, vocabulary: Vocabulary) -> None:
         super().__init__(manifest, vocabulary)
         path = folder / TFLITE_FILE
+        litert = import_extra("ai_edge_litert.interpreter", "tflite")
         try:
-            self._signature = Interpreter(str(path)).get_signature_runner()
+            self._signature = litert.Interpreter(str(path)).get_signature_runner()
             batch, _time = self._signature.get_input_details()["ids"]["shape_signature"]
         except (ValueError, RuntimeError, KeyError) as error:
             raise damaged(path, error) from error

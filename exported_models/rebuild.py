@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from keras_uncertainty.inference.loading import PRESETS
+from keras_uncertainty.manifest import CARD_FILE
 
 
 @click.command(help=__doc__)
@@ -20,7 +21,8 @@ def main(names: tuple[str, ...], work: Path) -> None:
 
     for run in dict.fromkeys(map(run_of, names)):
         for built in build_presets(run, work):
-            shutil.copytree(built, Path(__file__).with_name(built.name), dirs_exist_ok=True)
+            shipped, card = Path(__file__).with_name(built.name), shutil.ignore_patterns(CARD_FILE)
+            shutil.copytree(built, shipped, ignore=card, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from keras_uncertainty.data import ReadOptions, load_corpus
 
 @click.command()
 @default_model_option
-@click.option("--data", required=True, metavar="FILE", help="A few hundred labelled sentences.")
+@click.option("--data", required=True, metavar="PATH", help="A few hundred labelled sentences.")
 @click.option("--out", type=Path, required=True, metavar="DIR", help="The folder to write.")
 @kinds_option
 @click.option("--overwrite", is_flag=True, help="Replace a model that is at --out.")

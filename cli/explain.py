@@ -8,7 +8,7 @@ import click
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.atomic import write_text
 from keras_uncertainty.cli.options import kinds_option, rules_option
-from keras_uncertainty.cli.read_options import read_options
+from keras_uncertainty.cli.read_options import in_language_of, text_options
 from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.data.labelled import read_sentences
 from keras_uncertainty.escaping import printable
@@ -35,7 +35,7 @@ _MOST_SENTENCES, _MOST_IN_AN_IMAGE = 1000, 30
 @click.option("--out", type=Path, metavar="PAGE.html|IMAGE.png", help="Write it to a file.")
 @kinds_option
 @rules_option
-@read_options
+@text_options
 def explain(
     files: tuple[Path, ...],
     models: tuple[str, ...],
@@ -54,12 +54,13 @@ def explain(
         raise KuzError(f"{out} is also an input. Pick another --out.")
     is_image = out and out.suffix.lower() in IMAGE_SUFFIXES
     most = _MOST_IN_AN_IMAGE if is_image else _MOST_SENTENCES
+    detectors = {model: Detector.load(model, kinds=kinds, rules=rules) for model in models}
+    options = in_language_of(detectors[models[0]], options)
     sentences = [*texts, *islice(read_sentences(files, options), most + 1)]
     if not sentences:
         raise KuzError("The input has no sentences. Check that it is the right file.")
     if len(sentences) > max(most, len(texts)):
         raise KuzError(f"A heat map is for at most {most:,} sentences. For more, use kuz report.")
-    detectors = {model: Detector.load(model, kinds=kinds, rules=rules) for model in models}
     maps = heat_maps(detectors, sentences)
     if out is None:
         for heat in maps:

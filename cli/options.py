@@ -47,7 +47,10 @@ rules_option = click.option(
     help="A table of phrase and kind, to add cues or, with the kind ignore, to suppress them.",
 )
 test_data_option = click.option(
-    "--data", required=True, metavar="NAME|FILE", help="A corpus's test split, or a labelled file."
+    "--data",
+    required=True,
+    metavar="NAME|PATH",
+    help="A corpus's test split, or a labelled file or folder.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 seed_option = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, metavar="N")
@@ -59,15 +62,16 @@ training_options = together(
         "--data",
         default=["starter"],
         multiple=True,
-        metavar="NAME|FILE",
-        help=f"{', '.join(CORPORA)}, or a labelled file. Give several to learn from all.",
+        metavar="NAME|PATH",
+        help=f"{', '.join(CORPORA)}, or a labelled file or folder. Give several to learn from all.",
     ),
     click.option("--recipe", type=click.Choice(RECIPES), default="default"),
     click.option(
         "--vectors",
         default="minilm",
         metavar="V",
-        help="minilm; word2vec, trained on the corpus; a vector file; or a gensim name.",
+        help="minilm, for English; multilingual; word2vec, trained on the corpus; a vector file; "
+        "or a gensim name.",
     ),
     click.option("--cues", type=Path, metavar="FILE", help="A lexicon, one phrase a line."),
     seed_option,

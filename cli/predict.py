@@ -21,7 +21,7 @@ from keras_uncertainty.cli.options import (
     rules_option,
     threshold_option,
 )
-from keras_uncertainty.cli.read_options import read_options
+from keras_uncertainty.cli.read_options import in_language_of, text_options
 from keras_uncertainty.cores import available_cores, one_blas_thread
 from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.data.labelled import HEDGE_LABELS
@@ -70,7 +70,7 @@ _THREADED = ("keras", "savedmodel")
 @threshold_option
 @click.option("--skip-bad", is_flag=True, help="Go on after a bad record or file, and count.")
 @click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="By default, one a core.")
-@read_options
+@text_options
 def predict(
     files: tuple[Path, ...],
     texts: tuple[str, ...],
@@ -105,7 +105,12 @@ def predict(
     detector = choice.load()
     writer = _writer(form, detector, terminal=not out and sys.stdout.isatty(), places=bool(paths))
     only_label = _label(only, detector)
-    given = [block for text in texts for block in given_blocks("--text", text, prose=not lines)]
+    options = in_language_of(detector, options)
+    given = [
+        block
+        for text in texts
+        for block in given_blocks("--text", text, prose=not lines, language=options.language)
+    ]
     inputs = Inputs(paths, options, prose=not lines, skip_bad=skip_bad)
     labeller = _labeller(given, inputs, writer, split)
     pipeline = Pipeline(choice, labeller, writer, only_label)

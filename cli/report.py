@@ -14,7 +14,7 @@ from keras_uncertainty.cli.options import (
     rules_option,
     threshold_option,
 )
-from keras_uncertainty.cli.read_options import read_options
+from keras_uncertainty.cli.read_options import in_language_of, text_options
 from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.data.sources import STDIN, list_files
 from keras_uncertainty.inference.loading import PRESETS
@@ -40,7 +40,7 @@ _EARLIER_REPORT = re.compile(
 @rules_option
 @threshold_option
 @click.option("--skip-bad", is_flag=True, help="Go on after a bad file or record, and list them.")
-@read_options
+@text_options
 def report(
     files: tuple[Path, ...],
     out: Path,
@@ -72,6 +72,7 @@ def report(
         label=detector.labels[1],
         keeps_text=render is render_page,
     )
+    options = in_language_of(detector, options)
     with counter("sentences") as advance:
         collect(found, paths, detector, options, skip_bad=skip_bad, advance=advance)
 

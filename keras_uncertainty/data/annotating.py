@@ -19,12 +19,20 @@ class MarkedSentence(NamedTuple):
     model_labelled: bool = False
 
 
-def to_examples(sentences: Sequence[MarkedSentence], source: object) -> list[Example]:
-    """Return a file's examples. A kind that it marks anywhere counts as looked for everywhere."""
+def to_examples(
+    sentences: Sequence[MarkedSentence],
+    source: object,
+    kinds: tuple[tuple[str, ...], tuple[str, ...]] | None = None,
+) -> list[Example]:
+    """Return a file's examples. A kind that it marks anywhere counts as looked for everywhere.
+
+    Args:
+        kinds: Those that the labels count, and the others; by default, as the sentences show.
+    """
     marked = [cue for sentence in sentences for cue in sentence.cues or ()]
-    if not any(cue.kind or cue.scope for cue in marked):
+    if not kinds and not any(cue.kind or cue.scope for cue in marked):
         return list(map(_without_kinds, sentences))
-    counted, others = _kinds(sentences)
+    counted, others = kinds or _kinds(sentences)
     if counted and not all(cue.kind for cue in marked):
         raise KuzError(f"{source} gives some cues a kind and others none. Give every cue one.")
 

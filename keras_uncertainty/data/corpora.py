@@ -9,8 +9,10 @@ from pathlib import Path
 
 from keras_uncertainty.data import treebank
 from keras_uncertainty.data.catalogue import WIKI, XML_CORPORA, XmlCorpus
+from keras_uncertainty.data.cue_types import CueTypes
 from keras_uncertainty.data.example import Annotation, Example
 from keras_uncertainty.data.files import corpus_folder, fetch
+from keras_uncertainty.data.folders import folder_checksum, labelled_files
 from keras_uncertainty.data.joining import join_examples, without_test_text
 from keras_uncertainty.data.labelled import HEDGE_LABELS, read_examples
 from keras_uncertainty.data.records import ReadOptions
@@ -31,7 +33,8 @@ class Corpus:
         metric: `"f1"` (of class 1) or `"accuracy"`, by which epochs and thresholds are chosen.
         cues: A lexicon that comes with the training split, where its examples lack the spans.
         dev: An official dev split, where the corpus has one.
-        checksums: The SHA-256 of each file that was read.
+        checksums: The SHA-256 of each file that was read; of a folder, one for all its files.
+        language: The code of its language, where the user gave one. A model remembers it.
     """
 
     examples: Sequence[Example] = field(repr=False)
@@ -41,6 +44,7 @@ class Corpus:
     cues: Sequence[str] = field(default=(), repr=False)
     dev: Sequence[Example] = field(default=(), repr=False)
     checksums: dict[str, str] = field(default_factory=dict)
+    language: str | None = None
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:
@@ -54,28 +58,46 @@ class Corpus:
         return self.examples[0].layers[0].kinds if self.examples else ()
 
 
-#: A corpus's name, a labelled file or a `Corpus`; or a list of these.
-Data = str | Path | Corpus | Sequence[str | Path | Corpus]
+#: A corpus's name, a labelled file or folder, or a `Corpus`.
+Source = str | Path | Corpus
+Data = Source | Sequence[Source]
 
 
 def load_corpus(source: Data, split: str = "train", options: ReadOptions | None = None) -> Corpus:
-    """Return the `"train"` or `"test"` split of a named corpus, or the whole of a file.
+    """Return the `"train"` or `"test"` split of a named corpus, or all of a file or folder.
 
     Given a list, return them as one corpus, in which a sentence has the layers of all that hold
     it. The first says which kinds count. The training split then has no sentence from the test
     split of any of the named ones.
     """
     check_choice("split", split, ("train", "test"))
+    options = options or ReadOptions()
+    cue_types = CueTypes(options.cue_types)
+    sources = [source] if isinstance(source, str | os.PathLike | Corpus) else list(source)
+    if not sources:
+        raise KuzError("The list of corpora is empty. Give a name or a file.")
+    corpora = [_load(each, split, options, cue_types) for each in sources]
+    cue_types.check(" with ".join(corpus.name for corpus in corpora), split)
+    corpus = _joined(corpora, sources, split)
+    return replace(corpus, language=options.language) if options.language else corpus
+
+
+def _load(source: Source, split: str, options: ReadOptions, cue_types: CueTypes) -> Corpus:
     if isinstance(source, Corpus):
         return source
-    if not isinstance(source, str | os.PathLike):
-        return _joined(list(source), split, options)
     if _is_named(source):
         return CORPORA[str(source)](split)
     path = Path(source)
+    if path.is_dir():
+        files = labelled_files(path)
+        examples, labels = read_examples(path, files, options, cue_types)
+        name = path.resolve().name
+        return Corpus(examples, name, labels, checksums={name: folder_checksum(files)})
     if not path.is_file():
-        raise KuzError(f"No file or corpus named {source}. Give a file, or {', '.join(CORPORA)}.")
-    examples, labels = read_examples(path, options or ReadOptions())
+        raise KuzError(
+            f"No file or corpus named {source}. Give a file, a folder, or {', '.join(CORPORA)}."
+        )
+    examples, labels = read_examples(path, [path], options, cue_types)
     return Corpus(examples, path.name, labels, checksums=_checksums(path))
 
 
@@ -83,10 +105,7 @@ def _is_named(source: object) -> bool:
     return isinstance(source, str) and source in CORPORA
 
 
-def _joined(sources: list[str | Path | Corpus], split: str, options: ReadOptions | None) -> Corpus:
-    corpora = [load_corpus(source, split, options) for source in sources]
-    if not corpora:
-        raise KuzError("The list of corpora is empty. Give a name or a file.")
+def _joined(corpora: list[Corpus], sources: list[Source], split: str) -> Corpus:
     first, *others = corpora
     if not others:
         return first

@@ -1,17 +1,22 @@
 """Reading whole files into memory, as labelled examples or as sentences."""
 
-import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from keras_uncertainty.data.annotating import MarkedSentence, to_examples
+from keras_uncertainty.data.brat import read_brat
+from keras_uncertainty.data.conll import CONLL_SUFFIXES, looks_like_conll, read_conll
+from keras_uncertainty.data.cue_fields import TAG_FIELDS, BadCues, as_list, cue_items, read_cues
+from keras_uncertainty.data.cue_types import CueTypes
 from keras_uncertainty.data.example import Example
 from keras_uncertainty.data.reader import read_blocks
 from keras_uncertainty.data.records import Block, Fault, ReadOptions, find_column, fold
-from keras_uncertainty.data.sources import format_of, list_files
+from keras_uncertainty.data.sources import format_of, list_files, suffix_of
+from keras_uncertainty.data.token_tags import BadToken, find_tokens, join_tokens, tagged_spans
 from keras_uncertainty.errors import KuzError
-from keras_uncertainty.spans import NEGATION, Cue, Span
+from keras_uncertainty.spans import NEGATION, Cue
 
 HEDGE_LABELS = ("certain", "uncertain")
 _USUAL_LABELS = {
@@ -39,28 +44,60 @@ class _Row(NamedTuple):
         return text
 
 
-def read_examples(path: Path, options: ReadOptions) -> tuple[list[Example], tuple[str, str]]:
-    """Return a file's examples, and the names of classes 0 and 1."""
-    is_xml = (options.input_format or format_of(path)) == "xml"
-    rows = list(_xml_rows(path) if is_xml else _rows(path, options, prose=False))
+class _Sentence(NamedTuple):
+    """A record's sentence and cues, and its label as it is written."""
+
+    row: _Row
+    text: str
+    cues: tuple[Cue, ...] | None
+    spelling: str
+
+
+def _format(path: Path, options: ReadOptions) -> str | None:
+    """Return the format of a labelled file. CoNLL columns often come as `.txt` or `.tsv`."""
+    if options.input_format:
+        return options.input_format
+    suffix, form = suffix_of(path.name), format_of(path)
+    if suffix == ".ann":
+        return "brat"
+    could_be_conll = form in (None, "text", "tsv")
+    if suffix in CONLL_SUFFIXES or (could_be_conll and looks_like_conll(path, options.encoding)):
+        return "conll"
+    return form
+
+
+def read_examples(
+    source: Path, files: list[Path], options: ReadOptions, cue_types: CueTypes
+) -> tuple[list[Example], tuple[str, str]]:
+    """Return the examples of a file or a folder, and the names of classes 0 and 1.
+
+    Args:
+        files: `source` itself, or the labelled files in it.
+    """
+    if options.positive_label and cue_types.are_given:
+        raise KuzError("With --cue-types, the cues give the labels. Leave out --positive-label.")
+    sentences: list[MarkedSentence] = []
+    records: list[_Sentence] = []
+    by_brat = []
+    for path in files:
+        form = _format(path, options)
+        if form == "brat":
+            by_brat.append(path.with_suffix(".ann") if path.suffix == ".txt" else path)
+        elif form == "conll":
+            sentences += read_conll(path, options, cue_types)
+        else:
+            rows = _xml_rows(path) if form == "xml" else _rows(path, options, prose=False)
+            records += (_sentence(row, options, cue_types) for row in rows)
+    sentences += read_brat(
+        by_brat, source if source.is_dir() else source.parent, options, cue_types
+    )
     # A few empty sentences are normal: bio's test split has some.
-    if not any(row.text(options).strip() for row in rows):
-        raise KuzError(f"{path} holds no sentences. Check that it is the right file.")
-    cues = [_cues(row, options) for row in rows]
-    spellings = [_spelling(row, own, options) for row, own in zip(rows, cues, strict=True)]
-    classes, names = _classes(path, spellings, options.positive_label)
-    sentences = []
-    for row, own, spelling in zip(rows, cues, spellings, strict=True):
-        if spelling not in classes:
-            raise row.error(
-                f"the label {spelling!r} is not 0/1, true/false or certain/uncertain. "
-                "Mend it, or name class 1 with --positive-label."
-            )
-        doc, domain = (None if v in (None, "") else str(v) for v in map(row.get, ("doc", "domain")))
-        by_model = _USUAL_LABELS.get(str(row.get("model_labelled")).strip().lower()) == 1
-        text, label = row.text(options), classes[spelling]
-        sentences.append(MarkedSentence(text, label, own, doc, domain, by_model))
-    return to_examples(sentences, path), names
+    if not any(sentence.text.strip() for sentence in (*sentences, *records)):
+        raise KuzError(f"{source} holds no sentences. Check that it is the right file.")
+    classes, names = _classes(source, [r.spelling for r in records], options.positive_label)
+    sentences += (_marked(record, classes) for record in records)
+    kinds = (cue_types.counted, cue_types.others) if cue_types.are_given else None
+    return to_examples(sentences, source, kinds), names
 
 
 def read_sentences(paths: Iterable[Path], options: ReadOptions) -> Iterator[str]:
@@ -98,11 +135,68 @@ def _xml_rows(path: Path) -> Iterator[_Row]:
         yield _Row(block, number, fields)
 
 
+def _sentence(row: _Row, options: ReadOptions, cue_types: CueTypes) -> _Sentence:
+    try:
+        if tagged := _tagged_tokens(row, options):
+            text, cues = tagged[0], cue_types.choose(tagged[1])
+            options = replace(options, label_column=None) if options.label_column else options
+        else:
+            text = row.text(options)
+            cues = _cues(row, text, options, cue_types)
+    except (BadCues, BadToken) as error:
+        raise row.error(str(error)) from error
+    if cue_types.are_given and cues is not None:
+        # The file's own label would count other types.
+        return _Sentence(row, text, cues, str(cue_types.label(cues)))
+    return _Sentence(row, text, cues, _spelling(row, cues, options))
+
+
+def _tagged_tokens(row: _Row, options: ReadOptions) -> tuple[str, list[Cue]] | None:
+    """Return the sentence and the spans of a record that has a list of tokens and one of tags."""
+    tokens = as_list(row.get(*options.text_names * bool(options.text_column), "tokens", "words"))
+    text = row.get(*options.text_names)
+    if not isinstance(tokens, list):
+        return None
+    names = options.label_names if options.label_column else TAG_FIELDS
+    if not isinstance(tags := as_list(row.get(*names)), list):
+        if isinstance(as_list(text), str):
+            return None
+        raise row.error(
+            f"tokens, but no list of tags in a field named {names[0]!r}. Name it with "
+            "--label-column."
+        )
+    if len(tags) != len(tokens):
+        raise row.error(f"{len(tokens)} tokens, but {len(tags)} tags. Give each token one tag.")
+    if not all(isinstance(token, str | int | float) for token in tokens):
+        raise row.error("a token that is not a string. Give a list of strings.")
+    words = list(map(str, tokens))
+    has_text = isinstance(as_list(text), str) and text.strip()
+    placed = find_tokens(words, text) if has_text else join_tokens(words)
+    spelled = ["" if tag is None else str(tag).strip() for tag in tags]
+    return placed.text, list(tagged_spans(placed, spelled))
+
+
+def _cues(row: _Row, text: str, options: ReadOptions, types: CueTypes) -> tuple[Cue, ...] | None:
+    """Return the cues of the fields `cues` and `other_cues`, or `None` if they are unknown."""
+    items = cue_items(row.get("cues"))
+    if items is None:
+        # In a table that has no labels, only an empty cell can say that a sentence has no cues.
+        is_blank = isinstance(row.get("cues"), str) and not row.get("cues").strip()
+        return () if is_blank and not _has_label_field(row, options) else None
+    cues = read_cues([*items, *(cue_items(row.get("other_cues")) or ())], text)
+    if types.are_given:
+        return types.choose(cues)
+    return tuple(replace(cue, kind=fold(cue.kind)) if cue.kind else cue for cue in cues)
+
+
+def _has_label_field(row: _Row, options: ReadOptions) -> bool:
+    return bool(options.label_column or find_column(row.fields, options.label_names))
+
+
 def _spelling(row: _Row, cues: tuple[Cue, ...] | None, options: ReadOptions) -> str:
     """Return the label as it is written. A record that lists its cues needs no field for it."""
     label = row.get(*options.label_names)
-    is_left_out = not (options.label_column or find_column(row.fields, options.label_names))
-    if is_left_out and cues is not None:
+    if cues is not None and not _has_label_field(row, options):
         label = any(cue.kind != NEGATION for cue in cues)
     if label is None or not str(label).strip():
         raise row.error(
@@ -110,6 +204,18 @@ def _spelling(row: _Row, cues: tuple[Cue, ...] | None, options: ReadOptions) -> 
             "with --label-column. In a text file, write `label :: sentence`."
         )
     return str(label).strip().lower()
+
+
+def _marked(record: _Sentence, classes: dict[str, int]) -> MarkedSentence:
+    row, text, cues, spelling = record
+    if spelling not in classes:
+        raise row.error(
+            f"the label {spelling!r} is not 0/1, true/false or certain/uncertain. "
+            "Mend it, or name class 1 with --positive-label."
+        )
+    doc, domain = (None if v in (None, "") else str(v) for v in map(row.get, ("doc", "domain")))
+    by_model = _USUAL_LABELS.get(str(row.get("model_labelled")).strip().lower()) == 1
+    return MarkedSentence(text, classes[spelling], cues, doc, domain, by_model)
 
 
 def _classes(
@@ -126,45 +232,3 @@ def _classes(
         )
     negative = others[0] if others else f"not {positive}"
     return {negative: 0, positive: 1}, (negative, positive)
-
-
-def _cues(row: _Row, options: ReadOptions) -> tuple[Cue, ...] | None:
-    """Return the cues of the fields `cues` and `other_cues`, or `None` if there is no list."""
-    text = row.text(options)
-    try:
-        lists = [_as_list(row.get(name)) for name in ("cues", "other_cues")]
-        if lists[0] is None:
-            return None
-        return tuple(_cue(item, text) for items in lists for item in items or ())
-    except (ValueError, TypeError, KeyError, OverflowError) as error:
-        raise row.error(
-            "cues must be [start, end] offsets within the text, such as [[2, 5]], or objects with "
-            "start, end, kind and a scope that contains the cue. Mend them, or leave the field "
-            "empty."
-        ) from error
-
-
-def _as_list(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return json.loads(cell) if cell.strip() else None
-    return cell
-
-
-def _cue(item: Any, text: str) -> Cue:
-    if isinstance(item, Cue):
-        return item
-    span, fields = _span(item, text), item if isinstance(item, dict) else {}
-    scope = None if fields.get("scope") is None else _span(fields["scope"], text)
-    if scope and not (scope.start <= span.start and span.end <= scope.end):
-        raise ValueError(item)
-    kind = fold(str(fields.get("kind") or "")) or None
-    return Cue(span.text, span.start, span.end, kind, scope=scope)
-
-
-def _span(item: Any, text: str) -> Span:
-    start, end = map(int, (item["start"], item["end"]) if isinstance(item, dict) else item)
-    if not 0 <= start < end <= len(text):
-        raise ValueError(item)
-    if isinstance(item, dict) and item.get("text") not in (None, text[start:end]):
-        raise ValueError(item)
-    return Span(text[start:end], start, end)

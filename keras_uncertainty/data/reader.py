@@ -12,6 +12,7 @@ from keras_uncertainty.data import lines as line_formats
 from keras_uncertainty.data.headers import is_plainly_a_header
 from keras_uncertainty.data.json_arrays import read_json
 from keras_uncertainty.data.records import (
+    ANNOTATION_FORMATS,
     BLOCK_CHARACTERS,
     BLOCK_RECORDS,
     Block,
@@ -59,8 +60,10 @@ def read_blocks(path: Path, options: ReadOptions, *, prose: bool = False) -> Ite
         prose: Treat plain text and Markdown as documents. Otherwise each line is a sentence.
     """
     source, form = str(path), choose_format(path, options, prose=prose)
+    if form in ANNOTATION_FORMATS:
+        raise KuzError(f"The format {form} is for --data alone. Give {source} as plain text.")
     if form in DOCUMENT_FORMATS:
-        sentences = read_document(path, form, options.encoding)
+        sentences = read_document(path, form, options.encoding, options.language)
         records = ((s.start, {"text": s.text, "sentence": s}) for s in sentences)
         yield from _blocks(source, records, unit="character", is_document=True)
     elif form == "parquet":
@@ -87,10 +90,12 @@ def read_blocks(path: Path, options: ReadOptions, *, prose: bool = False) -> Ite
                 yield from _table_blocks(source, read_lines(file, source), form, options)
 
 
-def given_blocks(source: str, text: str, *, prose: bool) -> Iterator[Block]:
+def given_blocks(
+    source: str, text: str, *, prose: bool, language: str | None = None
+) -> Iterator[Block]:
     """Yield the records of plain text that is in memory."""
     if prose:
-        return _prose_blocks(source, iter([text]), "utf-8")
+        return _prose_blocks(source, iter([text]), ReadOptions(language=language))
     lines = io.StringIO(text, newline="")
     return _line_blocks(source, lines, line_formats.plain_line, "utf-8")
 
@@ -128,7 +133,7 @@ def _text_blocks(source: str, file: IO[str], options: ReadOptions, prose: bool) 
         _note_if_not_prose(source, head[-1])
     if not prose:
         return _line_blocks(source, chain(head, lines), line_formats.plain_line, options.encoding)
-    return _prose_blocks(source, chain(head, read_pieces(file, source, WINDOW)), options.encoding)
+    return _prose_blocks(source, chain(head, read_pieces(file, source, WINDOW)), options)
 
 
 def _head(lines: Iterator[str]) -> list[str]:
@@ -160,24 +165,25 @@ def _note_if_not_prose(source: str, first_line: str) -> None:
     log.warning("%s %s, but is read as text. If it is %s.", describe(source), kind, flags)
 
 
-def _prose_blocks(source: str, pieces: Iterator[str], encoding: str) -> Iterator[Block]:
+def _prose_blocks(source: str, pieces: Iterator[str], options: ReadOptions) -> Iterator[Block]:
     start = ""
     for piece in pieces:
         start += piece
         if len(start) > WINDOW:
-            records = _prose_records(source, encoding, chain([start], pieces))
+            records = _prose_records(source, options, chain([start], pieces))
             yield from _blocks(source, records, unit="character")
             return
     # A short file is left for a worker to split.
     fullness = (1 + len(start) / _SENTENCE_LENGTH) / BLOCK_RECORDS
-    parse = partial(_prose_records, source, encoding)
+    parse = partial(_prose_records, source, options)
     yield Block(source, [start], parse, unit="character", fullness=fullness)
 
 
-def _prose_records(source: str, encoding: str, pieces: Iterable[str]) -> Iterator[Record]:
+def _prose_records(source: str, options: ReadOptions, pieces: Iterable[str]) -> Iterator[Record]:
+    undecoded = Fault(wrong_encoding(options.encoding))
     try:
-        for start, text in split_sentences(pieces):
-            yield start, Fault(wrong_encoding(encoding)) if is_undecoded(text) else {"text": text}
+        for start, text in split_sentences(pieces, options.language):
+            yield start, undecoded if is_undecoded(text) else {"text": text}
     except SentenceTooLong as error:
         raise KuzError(f"{describe(source)}: {error}") from error
 

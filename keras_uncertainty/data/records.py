@@ -1,14 +1,17 @@
 """The record: the fields of one row, line or sentence of a file, whatever its format."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from keras_uncertainty.documents import DOCUMENT_FORMATS
+from keras_uncertainty.documents.languages import language_code
 from keras_uncertainty.errors import KuzError, check_choice
 
 INPUT_FORMATS = ("text", "csv", "tsv", "jsonl", "json", "parquet", "xlsx", "xml", *DOCUMENT_FORMATS)
+#: The formats that only labelled data comes in.
+ANNOTATION_FORMATS = ("brat", "conll")
 QUOTES = ("csv", "plain")
 #: A block ends at this many records, or once it has this many characters.
 BLOCK_RECORDS = 2048
@@ -22,7 +25,7 @@ class ReadOptions:
     """What a file cannot say for itself. Column names match in any letter case.
 
     Attributes:
-        input_format: One of `INPUT_FORMATS`; by default, by the suffix.
+        input_format: One of `INPUT_FORMATS` or `ANNOTATION_FORMATS`; by default, by the suffix.
         encoding: The default is UTF-8. A BOM is never text. XML, Parquet and XLSX state their own.
         text_column: The field that holds the sentence; by default `text` or `sentence`. It may be
             nested (`review.body`), or a column's number, from 1, in a table without a header.
@@ -32,6 +35,9 @@ class ReadOptions:
         delimiter: The character between the cells of CSV or TSV; by default, the header's.
         quotes: `"csv"` if quotes enclose cells, or `"plain"` if they are text like any other.
         sheet: The one sheet of a workbook to read; by default, all that have the text column.
+        cue_types: The types of annotation that are cues, as a list or as `"A,B"`. They become the
+            kinds, in lower case; `"Type=kind"` gives one another name.
+        language: The code of the language whose rules split prose into sentences, such as `"es"`.
     """
 
     input_format: str | None = None
@@ -43,10 +49,14 @@ class ReadOptions:
     delimiter: str | None = None
     quotes: str | None = None
     sheet: str | None = None
+    cue_types: str | Sequence[str] | None = None
+    language: str | None = None
 
     def __post_init__(self) -> None:
+        if self.language is not None:
+            object.__setattr__(self, "language", language_code(self.language))
         if self.input_format:
-            check_choice("input format", self.input_format, INPUT_FORMATS)
+            check_choice("input format", self.input_format, INPUT_FORMATS + ANNOTATION_FORMATS)
         if self.quotes:
             check_choice("kind of quotes", self.quotes, QUOTES)
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -60,31 +60,31 @@ def format_of(path: Path) -> str | None:
     return document_format(path) or form if form == "xml" and path.is_file() else form
 
 
-def list_files(paths: Iterable[Path]) -> list[Path]:
+def list_files(paths: Iterable[Path], suffixes: Collection[str] = SUFFIXES) -> list[Path]:
     """Return the paths, with each folder replaced by the readable files in and below it."""
     files = []
     for path in paths:
         if path != STDIN and not path.exists():
             raise KuzError(f"No file at {path}. Check the path, or give a sentence with --text.")
-        files += _folder_files(path) if path != STDIN and path.is_dir() else [path]
+        files += _folder_files(path, suffixes) if path != STDIN and path.is_dir() else [path]
     return files
 
 
-def _folder_files(folder: Path) -> list[Path]:
+def _folder_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     files: list[Path] = []
     left_out: dict[str, list[Path]] = {}
-    for path, reason in _walk(folder):
+    for path, reason in _walk(folder, suffixes):
         (left_out.setdefault(reason, []) if reason else files).append(path)
     for reason, paths in left_out.items():
         named = ", ".join(map(str, paths[:_MOST_NAMED])) + ", ..." * (len(paths) > _MOST_NAMED)
         count = f"{len(paths):,} {reason.replace('(s)', 's' * (len(paths) > 1))}"
         log.warning("Leaving out %s: %s. Give a path by itself to have it read.", count, named)
     if not files:
-        raise KuzError(f"{folder} has no file to read. Their names end in {', '.join(SUFFIXES)}.")
+        raise KuzError(f"{folder} has no file to read. Their names end in {', '.join(suffixes)}.")
     return files
 
 
-def _walk(folder: Path) -> Iterator[tuple[Path, str]]:
+def _walk(folder: Path, suffixes: Collection[str]) -> Iterator[tuple[Path, str]]:
     """Yield each path in and below a folder, in order, with the reason if it is to be left out."""
     try:
         with os.scandir(folder) as found:
@@ -99,13 +99,13 @@ def _walk(folder: Path) -> Iterator[tuple[Path, str]]:
         # `Path`'s checks take a link that goes in a circle, and `entry`'s need no system call.
         kind = path if entry.is_symlink() else entry
         if kind.is_file():
-            yield path, "" if suffix_of(entry.name) in SUFFIXES else "file(s) of no known format"
+            yield path, "" if suffix_of(entry.name) in suffixes else "file(s) of no known format"
         elif not kind.is_dir():
             yield path, "broken link(s) or special file(s)"
         elif entry.is_symlink():
             yield path, "linked folder(s)"
         else:
-            yield from _walk(path)
+            yield from _walk(path, suffixes)
 
 
 @contextmanager

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
+from keras_uncertainty.documents.languages import ENGLISH
+
 #: No sentence ends within brackets that hold at most this many characters.
 MAX_ASIDE = 100
 
@@ -28,6 +30,8 @@ _CANDIDATE = re.compile(
     """,
     re.VERBOSE,
 )
+#: What closes with a final mark in other languages: „so.“, »so.« or « so. »
+_AFTER_MARK = re.compile(r"""(?P<closers>["'“”‘’«»)\]」』*_]*+(?:\s»(?=\s|$))?)\s*+(?P<next>\S)""")
 _OPENERS = "([\"'“‘"
 #: A figure's panel, as in "(b) The second trial.", after its bracket.
 _PANEL = re.compile(r"[a-h]\)$")
@@ -58,10 +62,11 @@ _LETTERED = _any_of(
 )
 
 
-def sentence_ends(paragraph: str) -> Iterator[int]:
+def sentence_ends(paragraph: str, language: str = ENGLISH) -> Iterator[int]:
     """Yield the offset at which each sentence ends, the last one included."""
-    candidates = list(_CANDIDATE.finditer(paragraph))
-    if candidates:
+    if language != ENGLISH:
+        yield from _ends_in_other_language(paragraph, language)
+    elif candidates := list(_CANDIDATE.finditer(paragraph)):
         proposed = _library_ends(paragraph, candidates)
         asides = _within_asides(paragraph)
         start = 0
@@ -77,17 +82,35 @@ def sentence_ends(paragraph: str) -> Iterator[int]:
 
 def _library_ends(paragraph: str, candidates: list[re.Match[str]]) -> set[int]:
     """Return the offsets just after the marks at which sentencex ends a sentence."""
-    from sentencex import segment
-
     shown, done = [], 0
     for candidate in candidates:
         if candidate["citation"] or candidate["closers"]:
             start, end = candidate.end("mark"), candidate.end()
             shown += [paragraph[done:start], " " * (end - start)]
             done = end
+    return _segment("".join(shown) + paragraph[done:], ENGLISH)
+
+
+def _ends_in_other_language(paragraph: str, language: str) -> Iterator[int]:
+    """Yield sentencex's ends, with only those corrections that need no English word list."""
+    asides, start = _within_asides(paragraph), 0
+    for mark_end in sorted(_segment(paragraph, language)):
+        after = _AFTER_MARK.match(paragraph, mark_end)
+        if not after or mark_end <= start or mark_end - 1 in asides:
+            continue
+        goes_on = after["next"] in ",;:.)" or (after["closers"] and after["next"].islower())
+        if not goes_on and not _LIST_NUMBER.fullmatch(paragraph[start : mark_end - 1].strip()):
+            start = after.end("closers")
+            yield start
+
+
+def _segment(text: str, language: str) -> set[int]:
+    """Return where sentencex ends sentences, when it sees no quote marks and no brackets."""
+    from sentencex import segment
+
     # A letter stands for an apostrophe, or the end of "don't." would look like an initial.
-    text = _APOSTROPHE.sub("x", "".join(shown) + paragraph[done:]).replace("…", ".")
-    parts = segment("en", _HIDDEN.sub(" ", text))
+    text = _APOSTROPHE.sub("x", text).replace("…", ".")
+    parts = segment(language, _HIDDEN.sub(" ", text))
     starts = accumulate(map(len, parts), initial=0)
     return {start + len(part.rstrip()) for start, part in zip(starts, parts, strict=False)}
 

@@ -30,7 +30,10 @@ _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<\?xml\s")
 
 
 def read_document(
-    path: str | Path, format: str | None = None, encoding: str = DEFAULT_ENCODING
+    path: str | Path,
+    format: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    language: str | None = None,
 ) -> Iterator[Sentence]:
     """Yield the sentences of a document's prose, in reading order.
 
@@ -39,6 +42,7 @@ def read_document(
         format: `"text"` or one of `DOCUMENT_FORMATS`. By default that of `document_format`, or
             else plain text.
         encoding: That of plain text, Markdown, and HTML that declares none.
+        language: A code such as `"es"`, whose rules split the sentences. The default is English.
 
     Raises:
         KuzError: The file cannot be read, or is past a limit.
@@ -48,17 +52,20 @@ def read_document(
     check_choice("document format", form, ("text", *DOCUMENT_FORMATS))
     try:
         if form == "text":
-            yield from _plain_sentences(path, encoding, refuse_xml=format is None)
+            yield from _plain_sentences(path, encoding, language, refuse_xml=format is None)
         else:
             # Each format has a module of its name, which imports the format's library.
             with naming_missing_libraries(path):
                 reader = importlib.import_module(f"{__package__}.{form}")
-            yield from _sentences(path, prose_only(reader.read_paragraphs(path, encoding)))
+            paragraphs = prose_only(reader.read_paragraphs(path, encoding))
+            yield from _sentences(path, paragraphs, language)
     except SentenceTooLong as error:
         raise KuzError(f"{path}: {error}") from error
 
 
-def _plain_sentences(path: Path, encoding: str, refuse_xml: bool) -> Iterator[Sentence]:
+def _plain_sentences(
+    path: Path, encoding: str, language: str | None, refuse_xml: bool
+) -> Iterator[Sentence]:
     with open_document(path) as file:
         head = file.read(WINDOW)
         refuse_binary(path, head[:512])
@@ -66,19 +73,21 @@ def _plain_sentences(path: Path, encoding: str, refuse_xml: bool) -> Iterator[Se
             raise KuzError(f"{path} is XML, but neither JATS nor PubMed. Save it as plain text.")
         chunks = chain([head], iter(partial(file.read, WINDOW), b""))
         number = -1
-        for start, text, is_first in split_paragraphs(decode(path, chunks, encoding)):
+        for start, text, is_first in split_paragraphs(decode(path, chunks, encoding), language):
             number += is_first
             yield Sentence(text, start, start + len(text), paragraph=number)
 
 
-def _sentences(path: Path, paragraphs: Iterable[Paragraph]) -> Iterator[Sentence]:
+def _sentences(
+    path: Path, paragraphs: Iterable[Paragraph], language: str | None
+) -> Iterator[Sentence]:
     offset, heading = 0, None
     for number, paragraph in enumerate(paragraphs):
         if paragraph.role == "heading":
             heading = paragraph.text
             if len(heading) > _MAX_SECTION:
                 heading = heading[: _MAX_SECTION - 1] + "…"
-        for first, text in _split(paragraph, offset):
+        for first, text in _split(paragraph, offset, language):
             start, end, origins = offset + first, offset + first + len(text), None
             if paragraph.origins:
                 origins = tuple(paragraph.origins[first : first + len(text)])
@@ -93,9 +102,9 @@ def _sentences(path: Path, paragraphs: Iterable[Paragraph]) -> Iterator[Sentence
         log.warning("%s has no prose.", path)
 
 
-def _split(paragraph: Paragraph, offset: int) -> list[tuple[int, str]]:
+def _split(paragraph: Paragraph, offset: int, language: str | None) -> list[tuple[int, str]]:
     try:
-        return list(split_sentences([paragraph.text]))
+        return list(split_sentences([paragraph.text], language))
     except SentenceTooLong as error:
         start = paragraph.origins[error.start][0] if paragraph.origins else offset + error.start
         raise SentenceTooLong(start) from None

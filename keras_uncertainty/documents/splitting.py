@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from keras_uncertainty.documents.boundaries import sentence_ends
+from keras_uncertainty.documents.languages import language_code
 from keras_uncertainty.documents.line_breaks import hard_breaks
 from keras_uncertainty.errors import KuzError
 
@@ -27,24 +28,32 @@ class SentenceTooLong(KuzError):
         return type(self), (self.start,)
 
 
-def split_sentences(pieces: Iterable[str]) -> Iterator[tuple[int, str]]:
+def split_sentences(
+    pieces: Iterable[str], language: str | None = None
+) -> Iterator[tuple[int, str]]:
     """Yield the offset and the text of each sentence of a document that arrives in pieces.
 
     An empty line, a heading's end and a list's item end a sentence; a line break that only wraps
     the text counts as a space. Only white space lies between the sentences.
+
+    Args:
+        language: A code such as `"es"`, for that language's abbreviations. The default is English.
     """
-    return ((start, text) for start, text, _ in split_paragraphs(pieces))
+    return ((start, text) for start, text, _ in split_paragraphs(pieces, language))
 
 
-def split_paragraphs(pieces: Iterable[str]) -> Iterator[tuple[int, str, bool]]:
+def split_paragraphs(
+    pieces: Iterable[str], language: str | None = None
+) -> Iterator[tuple[int, str, bool]]:
     """Yield what `split_sentences` does, and whether each sentence starts a paragraph."""
+    language = language_code(language)
     text, offset = "", 0  # What is held of the document, and where that starts.
     done = 0  # The sentences before this index of `text` are out already.
     for window in (p[i : i + WINDOW] for p in pieces for i in range(0, len(p), WINDOW)):
         text += window
         if len(text) - done < WINDOW:
             continue
-        spans = list(_spans(text, done))
+        spans = list(_spans(text, done, language))
         # Where the last sentences end depends on what follows, so they wait for it.
         done = next((start for start, end, _ in spans if end > len(text) - _CONTEXT), len(text))
         yield from _sentences(text, offset, [span for span in spans if span[0] < done])
@@ -52,7 +61,7 @@ def split_paragraphs(pieces: Iterable[str]) -> Iterator[tuple[int, str, bool]]:
             raise SentenceTooLong(offset + done)
         dropped = max(done - _CONTEXT, 0)
         text, offset, done = text[dropped:], offset + dropped, done - dropped
-    yield from _sentences(text, offset, _spans(text, done))
+    yield from _sentences(text, offset, _spans(text, done, language))
 
 
 def _sentences(
@@ -64,14 +73,14 @@ def _sentences(
         yield offset + start, text[start:end], is_first
 
 
-def _spans(text: str, first: int) -> Iterator[tuple[int, int, bool]]:
+def _spans(text: str, first: int, language: str) -> Iterator[tuple[int, int, bool]]:
     """Yield each sentence's start and end from index `first` on, and whether it comes first."""
     for left, right in pairwise([0, *hard_breaks(text), len(text)]):
         if right <= first:
             continue
         start = max(left, first)
         is_first = not text[left:start].strip()
-        for end in sentence_ends(text[left:right]):
+        for end in sentence_ends(text[left:right], language):
             found = text[start : left + end]
             if sentence := found.strip():
                 start += len(found) - len(found.lstrip())

@@ -32,7 +32,7 @@ _NONCHARACTERS = [
 _DECOMPOSED_BLOCKS = [
     range(0x41, 0x5B),  # A to Z
     range(0xA1, 0x250),  # Latin-1 and Latin Extended
-    range(0x370, 0x460),  # Greek and basic Cyrillic
+    range(0x370, 0x557),  # Greek, Cyrillic and Armenian
     range(0x1E00, 0x1F00),  # Latin Extended Additional
     range(0x2024, 0x2027),  # ellipses
     range(0x2070, 0x208F),  # superscripts and subscripts

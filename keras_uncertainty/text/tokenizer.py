@@ -10,6 +10,17 @@ from keras_uncertainty.text.replacements import cased_replacements, default_repl
 MAX_TOKENS = 1024
 #: After an apostrophe, these go on with the word, as in "didn't". An "s" is a token of its own.
 CONTRACTION_LETTERS = "a-rt-zA-RT-Z"
+#: The letters, vowel signs and digits of the scripts that put spaces between words.
+_WORD_CHARACTERS = (
+    "a-z0-9þħŋ\u0250-\u02af"  # Latin, with the letters that have no plainer form
+    "α-ω"  # Greek
+    "а-я\u0450-\u0481\u048a-\u052f"  # Cyrillic
+    "\u0561-\u0587\u10d0-\u10fa"  # Armenian and Georgian
+    "\u05b0-\u05bd\u05c1\u05c2\u05d0-\u05f2"  # Hebrew
+    "\u0620-\u0669\u066e-\u06d3\u06d5\u06f0-\u06f9"  # Arabic, with Persian and Urdu
+    "\u0900-\u0963\u0966-\u0df3"  # The scripts of India and Sri Lanka, less the danda
+    "\u1200-\u135a\uac00-\ud7a3"  # Ethiopic and Hangul
+)
 
 
 class Token(NamedTuple):
@@ -41,7 +52,7 @@ class Tokenizer:
     def __init__(
         self,
         replacements: Mapping[str, str] | None = None,
-        word_characters: str = "a-z0-9α-ωа-я",
+        word_characters: str = _WORD_CHARACTERS,
         *,
         cased: bool = False,
     ) -> None:

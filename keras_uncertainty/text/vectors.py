@@ -4,13 +4,16 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.text.tokenizer import Tokenizer
+from keras_uncertainty.text.unigram import UnigramPieces
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LONGEST_PIECE = 20
 _GENSIM_PREFIXES = ("glove-", "word2vec-", "fasttext-", "conceptnet-")
 
@@ -36,11 +39,13 @@ def load_vectors(
     """Return the vectors that `source` names.
 
     Args:
-        source: `"minilm"`; `"word2vec"`, to train on `texts`; the path of a word2vec, GloVe or
-            fastText file; or the name of a model in gensim's downloader.
+        source: `"minilm"`, for English; `"multilingual"`; `"word2vec"`, to train on `texts`; the
+            path of a word2vec, GloVe or fastText file; or a name in gensim's downloader.
     """
-    if source == "minilm":
+    if source in ("minilm", MINILM):
         return _minilm(tokenizer)
+    if source in ("multilingual", MULTILINGUAL):
+        return _multilingual(texts, tokenizer)
 
     from keras_uncertainty.text import gensim_vectors
 
@@ -51,18 +56,14 @@ def load_vectors(
     if str(source).startswith(_GENSIM_PREFIXES) and not Path(source).suffix:
         return gensim_vectors.read(gensim_vectors.download(str(source)), tokenizer)
     raise KuzError(
-        f"No word vectors at {source}. Give minilm, word2vec, a vector file, or a gensim name "
-        "such as glove-wiki-gigaword-100."
+        f"No word vectors at {source}. Give minilm, multilingual, word2vec, a vector file, or a "
+        "gensim name such as glove-wiki-gigaword-100."
     )
 
 
 def _minilm(tokenizer: Tokenizer) -> WordVectors:
     """Return MiniLM's word-piece table, in which a word is the mean of its pieces."""
-    import safetensors
-
-    ids = json.loads(Path(_minilm_file("tokenizer.json")).read_bytes())["model"]["vocab"]
-    with safetensors.safe_open(_minilm_file("model.safetensors"), "numpy") as weights:
-        table = weights.get_tensor("embeddings.word_embeddings.weight")
+    ids, table = _pieces_and_table(MINILM)
 
     def lookup(word: str) -> np.ndarray | None:
         pieces = word_pieces(word, ids)
@@ -70,6 +71,19 @@ def _minilm(tokenizer: Tokenizer) -> WordVectors:
 
     words = [word for word in ids if tokenizer.split(word) == [word]]
     return WordVectors(words, table.shape[1], lookup)
+
+
+def _multilingual(texts: Sequence[str], tokenizer: Tokenizer) -> WordVectors:
+    """Return the multilingual MiniLM's table likewise, with the words that resemble `texts`."""
+    scored_pieces, table = _pieces_and_table(MULTILINGUAL)
+    pieces = UnigramPieces(scored_pieces, tokenizer)
+
+    def lookup(word: str) -> np.ndarray | None:
+        ids = pieces.spell(word)
+        return table[ids].mean(axis=0) if ids else None
+
+    seen = {word for text in texts for word in tokenizer.split(text)}
+    return WordVectors(pieces.words_like(seen), table.shape[1], lookup)
 
 
 def word_pieces(word: str, ids: Mapping[str, int]) -> list[int]:
@@ -86,15 +100,25 @@ def word_pieces(word: str, ids: Mapping[str, int]) -> list[int]:
     return pieces
 
 
-def _minilm_file(name: str) -> str:
+def _pieces_and_table(model: str) -> tuple[Any, np.ndarray]:
+    """Return a Hugging Face model's pieces, as its tokeniser lists them, and their vectors."""
+    import safetensors
+
+    pieces = json.loads(Path(_hub_file(model, "tokenizer.json")).read_bytes())["model"]["vocab"]
+    with safetensors.safe_open(_hub_file(model, "model.safetensors"), "numpy") as weights:
+        return pieces, weights.get_tensor("embeddings.word_embeddings.weight")
+
+
+def _hub_file(model: str, name: str) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(MINILM, name), str):
+    if isinstance(cached := try_to_load_from_cache(model, name), str):
         return cached
     try:
-        return hf_hub_download(MINILM, name)
+        return hf_hub_download(model, name)
     except Exception as error:  # The hub's clients raise errors with no common base.
+        which = "default" if model == MINILM else "multilingual"
         raise KuzError(
-            f"Cannot download the default word vectors, {MINILM} ({type(error).__name__}). "
+            f"Cannot download the {which} word vectors, {model} ({type(error).__name__}). "
             "Check the network, or use --vectors word2vec, which needs none."
         ) from error

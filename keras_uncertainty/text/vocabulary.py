@@ -69,8 +69,8 @@ class Vocabulary:
 
         Args:
             texts: The training sentences.
-            vectors: `"minilm"`; `"word2vec"`, to train on `texts` with no network; a word2vec,
-                GloVe or fastText file; or a name in gensim's downloader.
+            vectors: `"minilm"`; `"multilingual"`; `"word2vec"`, to train on `texts` with no
+                network; a word2vec, GloVe or fastText file; or a name in gensim's downloader.
             seed: For word2vec, and for the random vectors of words that the source lacks.
             cased: Tell capitals, contractions and the endings of unknown words.
         """

@@ -100,6 +100,9 @@ class Job:
         ]
         for teacher in loaded:
             check_labels(teacher.name, teacher.detector, corpus.labels)
+        needs_vectors = entry.neural and not (entry.start or entry.own_vocabulary)
+        if needs_vectors and vectors == "minilm" and corpus.language not in (None, "en"):
+            log.warning("The default word vectors are English. Try --vectors multilingual.")
         if entry.start:
             check_labels(entry.name, entry.start, corpus.labels)
             _check_words(entry.start, corpus)
@@ -184,6 +187,9 @@ class Job:
             "vectors": Path(self.vectors).name,
             "seed": self.seed,
         }
+        inherited = self.model.start and self.model.start.manifest.training.get("language")
+        if language := self.corpus.language or inherited:
+            facts["language"] = language
         if self.model.neural:
             facts |= {"recipe": self.recipe_name, **asdict(self.recipe)}
         if self.teachers:
@@ -233,7 +239,7 @@ def _check_words(start: Detector, corpus: Corpus) -> None:
     if rate > _MOST_UNKNOWN_WORDS:
         log.warning(
             "%.0f%% of the words of %s are unknown to this model, and fine-tuning adds none. For "
-            "another language, train a new one: kuz train cue_tagger --vectors word2vec.",
+            "another language, train a new one: kuz train cue_tagger --vectors multilingual.",
             100 * rate,
             corpus.name,
         )

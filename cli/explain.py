@@ -86,7 +86,7 @@ def _print(heat: HeatMap) -> None:
         console.print(Text(printable(f"{row.model}, {row.mechanism}: {row.verdict}"), "bold"))
         console.print(Text.assemble("  ", *((text, _style(weight or 0)) for text, weight in words)))
         console.print(Text(f"  heaviest: {heaviest}", "dim"))
-        for line in row.cue_lines():
+        for line in (*row.cue_lines(), *row.match_lines()):
             console.print(Text(printable(f"  {line}")))
     console.print()
 

@@ -6,9 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from keras_uncertainty.explain.matches import CueMatch, cue_matches, matches_cues
 from keras_uncertainty.inference import Detector, Explanation, Prediction
 from keras_uncertainty.text import Token
 from keras_uncertainty.text.vocabulary import pad, sentence_list
+
+#: A row lists the matches of at most this many words, each with at least this weight.
+_MOST_MATCHES, _LEAST_WEIGHT = 3, 0.05
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class HeatRow:
         mechanism: What the weights are: cue probability, attention, pooling or leave-one-out.
         label: The name of the predicted class.
         weights: One for each token, from 0 to 1.
+        matches: One for each token, from a model that matches words with cues.
     """
 
     model: str
@@ -27,6 +32,7 @@ class HeatRow:
     prediction: Prediction
     tokens: tuple[Token, ...]
     weights: tuple[float, ...]
+    matches: tuple[CueMatch, ...] = ()
 
     @property
     def verdict(self) -> str:
@@ -39,6 +45,14 @@ class HeatRow:
             if cue.kind:
                 scope = f" [{cue.scope.text}]" if cue.scope else ""
                 yield f"{cue.text}: {cue.kind}, {cue.probability:.2f}{scope}"
+
+    def match_lines(self) -> Iterator[str]:
+        """Yield a line on each of the heaviest words, such as `perhaps: matches "maybe", 0.71`."""
+        ranked = sorted(zip(self.weights, self.matches, strict=False), key=lambda pair: -pair[0])
+        for rank, (weight, (token, cue, similarity)) in enumerate(ranked[:_MOST_MATCHES]):
+            if rank == 0 or weight >= _LEAST_WEIGHT:
+                word = self.prediction.text[token.start : token.end]
+                yield f'{word}: matches "{cue}", {similarity:.2f}'
 
     def pieces(self) -> Iterator[tuple[str, float | None]]:
         """Yield the whole text in pieces: tokens with their weights, and the gaps with `None`."""
@@ -79,7 +93,8 @@ def heat_maps(detectors: Mapping[str, Detector], texts: Iterable[str]) -> list[H
 
 
 def _rows(name: str, detector: Detector, texts: list[str]) -> Iterator[HeatRow]:
-    for explanation in detector.explain(texts):
+    matches = cue_matches(detector, texts) if matches_cues(detector) else [()] * len(texts)
+    for explanation, matched in zip(detector.explain(texts), matches, strict=True):
         if explanation.cue_probability is not None:
             mechanism, weights = "cue probability", np.array(explanation.cue_probability)
         elif explanation.attention is not None:
@@ -91,7 +106,9 @@ def _rows(name: str, detector: Detector, texts: list[str]) -> Iterator[HeatRow]:
             mechanism, weights = "leave-one-out", _leave_one_out(detector, explanation)
         prediction = explanation.prediction
         label = detector.labels[prediction.label]
-        yield HeatRow(name, mechanism, label, prediction, explanation.tokens, (*weights.tolist(),))
+        yield HeatRow(
+            name, mechanism, label, prediction, explanation.tokens, (*weights.tolist(),), matched
+        )
 
 
 def _pooling(detector: Detector) -> Any:

@@ -54,7 +54,7 @@ def _wrap(row: HeatRow) -> list[Line]:
             if sum(len(earlier) for earlier, _ in lines[-1]) + len(piece) > _COLUMNS:
                 lines.append([])
             lines[-1].append((piece, weight or 0.0))
-    return lines
+    return lines + [[(_plain(line)[:_COLUMNS], 0.0)] for line in row.match_lines()]
 
 
 def _draw_line(axes: Any, y: float, line: Line) -> None:

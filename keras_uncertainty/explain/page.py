@@ -1,6 +1,6 @@
 """Heat maps as one HTML page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html import escape
 
 from keras_uncertainty.explain.document import html_document
@@ -24,8 +24,9 @@ def render_page(maps: Iterable[HeatMap]) -> str:
 
 
 def _row(row: HeatRow) -> str:
-    words = "".join(escape(text) if w is None else _mark(text, w) for text, w in row.pieces())
-    cues = "".join(f"<small>{escape(line)}</small>" for line in row.cue_lines())
+    words = "".join(_words(row))
+    lines = (*row.cue_lines(), *row.match_lines())
+    cues = "".join(f"<small>{escape(line)}</small>" for line in lines)
     return (
         f"<div><b>{escape(row.mechanism)}</b>"
         f"<small>{escape(row.model)}</small><small>{escape(row.verdict)}</small></div>"
@@ -33,6 +34,16 @@ def _row(row: HeatRow) -> str:
     )
 
 
-def _mark(text: str, weight: float) -> str:
+def _words(row: HeatRow) -> Iterator[str]:
+    """Yield the sentence's markup. Pointing at a word shows its weight, and any cue it matches."""
+    notes = {m.token.end: f', matches "{m.cue}", {m.similarity:.2f}' for m in row.matches[::-1]}
+    end = 0
+    for text, weight in row.pieces():
+        end += len(text)
+        yield escape(text) if weight is None else _mark(text, weight, notes.get(end, ""))
+
+
+def _mark(text: str, weight: float, note: str = "") -> str:
     colour = f"rgb(var(--heat) / {intensity(weight):.2f})"
-    return f'<mark style="background: {colour}" title="{weight:.3f}">{escape(text)}</mark>'
+    title = escape(f"{weight:.3f}{note}")
+    return f'<mark style="background: {colour}" title="{title}">{escape(text)}</mark>'

@@ -1,5 +1,6 @@
 """Cue lexicons: lists of phrases, tokenised and joined by spaces, most frequent first."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,9 @@ from pathlib import Path
 from keras_uncertainty.data import Example
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.text.tokenizer import Tokenizer
+from keras_uncertainty.text.vocabulary import UNKNOWN_ID, Vocabulary
+
+log = logging.getLogger(__name__)
 
 
 class Lexicon:
@@ -37,6 +41,20 @@ def plain_phrases(phrases: Iterable[str], tokenizer: Tokenizer) -> list[str]:
     """Return the distinct phrases, each as its tokens joined by spaces."""
     plain = (" ".join(tokenizer.split(phrase)) for phrase in phrases)
     return list(dict.fromkeys(filter(None, plain)))
+
+
+def known_phrases(phrases: Sequence[str], vocabulary: Vocabulary) -> list[str]:
+    """Leave out the phrases with an unknown word, which would match every other unknown word."""
+    unknown = dict.fromkeys(p for p in phrases if UNKNOWN_ID in vocabulary.ids(p))
+    if len(unknown) == len({*phrases}):
+        raise KuzError("The model has no vector for any of the cues. Give more usual words.")
+    if unknown:
+        log.warning(
+            "Leaving out %s of the cues, as the model has no vector for a word of theirs: %s.",
+            f"{len(unknown):,}",
+            ", ".join(list(unknown)[:20]) + ", ..." * (len(unknown) > 20),
+        )
+    return [phrase for phrase in phrases if phrase not in unknown]
 
 
 def read_cues(path: Path) -> list[str]:

@@ -11,6 +11,7 @@ _CHOICES = {
     "focus": ("word", "hidden"),
     "selection": ("average", "kavg", "perdim", "perpos"),
     "gru": ("standard", "paper"),
+    "scoring": ("all_cues", "best_cue"),
     "reduction": ("mean", "sum"),
     "method": ("separated", "literal"),
 }
@@ -44,6 +45,7 @@ class Architecture:
     gru: str = "standard"
     hidden_units: int = 200
 
+    scoring: str = "all_cues"
     attention_units: int = 200
     reduction: str = "mean"
     method: str = "separated"
@@ -63,6 +65,8 @@ class Architecture:
         check_ranges(self, _SIZES)
         if self.disagreement < 0 or (self.disagreement and self.heads < 2):
             raise KuzError("disagreement compares heads. Give at least 0, and at least 2 heads.")
+        if self.scoring == "best_cue" and (self.source, self.focus) != ("external", "word"):
+            raise KuzError("best_cue compares words with cues. Set source=external, focus=word.")
         if self.attention_only and self.source is None:
             raise KuzError("attention_only needs attention. Set source to internal or external.")
 

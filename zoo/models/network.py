@@ -12,23 +12,36 @@ from keras_uncertainty.zoo.models.architecture import Architecture
 
 Tensor = Any
 
+#: The attended similarity is one feature among hundreds. Centred and magnified, it is the first
+#: thing that the model learns from, which a small corpus needs.
+_SIMILARITY_CENTRE, _SIMILARITY_GAIN = 0.8, 20.0
+
 
 def build_network(
     vocabulary: Vocabulary, cue_vectors: np.ndarray | None, spec: Architecture
 ) -> keras.Model:
     """Return a model from int32 word ids, `(batch, time)`, to a probability, `(batch, 1)`."""
     ids = keras.Input((None,), dtype="int32", name="ids")
-    words = _dropout(word_vectors(vocabulary, spec.train_vectors)(ids), spec.vector_dropout)
+    vectors = word_vectors(vocabulary, spec.train_vectors)(ids)
+    words = _dropout(vectors, spec.vector_dropout)
 
     states, summary = _convolve(words, spec) if spec.encoder == "cnn" else _recur(words, spec)
     features = [] if spec.attention_only else [summary]
-    if spec.source is not None:
+    similarities = []
+    if spec.scoring == "best_cue":
+        # Dropout would lower the cosines in training alone, so these words have none.
+        weighted, weights, cosines, _cue = _attend(vectors, cue_vectors, spec, return_matches=True)
+        features.append(_select(weighted, weights, spec))
+        similarities.append(_attended_similarity(weights, cosines))
+    elif spec.source is not None:
         focus = states if spec.focus == "hidden" else keras.layers.Activation("tanh")(words)
-        features.append(_select(*_attend(focus, cue_vectors, spec), spec))
+        weighted, weights = _attend(focus, cue_vectors, spec)
+        features.append(_select(weighted, weights, spec))
 
     hidden = keras.layers.Dense(spec.hidden_units, "tanh", name="hidden")
     output = keras.layers.Dense(1, "sigmoid", dtype="float32", name="probability")
-    return keras.Model(ids, output(hidden(_dropout(_join(features), spec.dropout))))
+    joined = _join([_dropout(_join(features), spec.dropout), *similarities])
+    return keras.Model(ids, output(hidden(joined)))
 
 
 def word_vectors(vocabulary: Vocabulary, trainable: bool = False) -> keras.layers.Embedding:
@@ -66,9 +79,9 @@ def _recur(words: Tensor, spec: Architecture) -> tuple[Tensor, Tensor]:
 
 
 def _attend(
-    focus: Tensor, cue_vectors: np.ndarray | None, spec: Architecture
-) -> tuple[Tensor, Tensor]:
-    """Return the weighted sequence, and one weight for each word."""
+    focus: Tensor, cue_vectors: np.ndarray | None, spec: Architecture, **call: bool
+) -> tuple[Tensor, ...]:
+    """Return the weighted sequence, one weight for each word, and whatever `call` asks for."""
     options: dict[str, Any] = {
         "compatibility": spec.compatibility,
         "distribution": spec.distribution,
@@ -84,12 +97,21 @@ def _attend(
         attention = layers.ExternalAttention(
             cue_vectors,
             spec.attention_units,
+            scoring=spec.scoring,
             reduction=spec.reduction,
             method=spec.method,
             **options,
         )
-    weighted, weights = attention(focus, return_attention_scores=True)
-    return weighted, keras.ops.mean(weights, axis=1) if spec.heads > 1 else weights
+    weighted, weights, *more = attention(focus, return_attention_scores=True, **call)
+    return weighted, keras.ops.mean(weights, axis=1) if spec.heads > 1 else weights, *more
+
+
+def _attended_similarity(weights: Tensor, cosines: Tensor) -> Tensor:
+    """Return how much the attended words resemble their cues, as one feature, `(batch, 1)`."""
+    similarity = keras.layers.Dot(axes=1, name="attended_similarity")([weights, cosines])
+    return keras.layers.Rescaling(_SIMILARITY_GAIN, -_SIMILARITY_GAIN * _SIMILARITY_CENTRE)(
+        similarity
+    )
 
 
 def _select(weighted: Tensor, weights: Tensor, spec: Architecture) -> Tensor:

@@ -113,6 +113,12 @@ def cnn_ext_word() -> Architecture:
     return Architecture("cnn", "external", "word", hidden_units=50, attention_units=100)
 
 
+@_row(filters=100, hidden_units=200)
+def cnn_ext_match() -> Architecture:
+    """Row 13, scoring each word by the cue that it most resembles (not in the paper)."""
+    return replace(cnn_ext_word(), scoring="best_cue")
+
+
 @_row(filters=100, attention_units=200, k=50)
 def cnn_ext_word_kavg() -> Architecture:
     """Row 13, averaging only the k heaviest words (Table 4)."""

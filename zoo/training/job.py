@@ -16,10 +16,11 @@ from keras_uncertainty.data.corpora import Data
 from keras_uncertainty.data.joining import sentence_key
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.evaluation.report import check_labels
-from keras_uncertainty.text import MAX_TOKENS, Tokenizer
+from keras_uncertainty.text import MAX_TOKENS, Tokenizer, Vocabulary
 from keras_uncertainty.text.lexicon import (
     annotated_cues,
     attested_cues,
+    known_phrases,
     mine_cues,
     plain_phrases,
     read_cues,
@@ -36,6 +37,8 @@ log = logging.getLogger(__name__)
 
 #: The presets do not know about a twentieth of the tokens of a biology paper.
 _MOST_UNKNOWN_WORDS = 0.25
+#: A word takes the score of its nearest cue, however rare, so a corpus's rarest cues are left out.
+_MOST_CUES_TO_MATCH = 100
 
 
 @dataclass(frozen=True)
@@ -157,8 +160,14 @@ class Job:
             keep_untaught_kinds(targets, start, tokenizer, self.kinds)
         return targets
 
-    def lexicon(self, examples: Sequence[Example]) -> list[str]:
-        """Return the cues for training on `examples`, none of which comes from the dev part."""
+    def lexicon(
+        self, examples: Sequence[Example], vocabulary: Vocabulary | None = None
+    ) -> list[str]:
+        """Return the cues for training on `examples`, none of which comes from the dev part.
+
+        Args:
+            vocabulary: That of a Keras model, which can match only the cues whose words it knows.
+        """
         if not self.model.uses_cues(self.settings):
             return []
         tokenizer = Tokenizer()
@@ -174,6 +183,9 @@ class Job:
             cues = mine_cues(examples, tokenizer)
             origin = "mined from the labels, as the data marks none and no --cues were given"
         phrases = plain_phrases(cues, tokenizer)
+        if vocabulary and self.settings.get("scoring") == "best_cue":
+            phrases = known_phrases(phrases, vocabulary)
+            phrases = phrases if self.given_cues else phrases[:_MOST_CUES_TO_MATCH]
         log.info("Using %s cues %s.", f"{len(phrases):,}", origin)
         return phrases
 

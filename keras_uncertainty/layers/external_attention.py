@@ -10,7 +10,7 @@ from keras import ops
 
 from keras_uncertainty.errors import check_choice
 from keras_uncertainty.layers._base import Shape, Tensor, check_positive, serializable
-from keras_uncertainty.layers._masks import resolve_mask, zero_padding
+from keras_uncertainty.layers._masks import masked_max, resolve_mask, zero_padding
 from keras_uncertainty.layers._tanh_sum import literal_tanh_sum, separated_tanh_sum
 from keras_uncertainty.layers.compatibility import unit_length
 from keras_uncertainty.layers.internal_attention import InternalAttention
@@ -159,13 +159,13 @@ class ExternalAttention(InternalAttention):
         cosines = self._cosines(zero_padding(inputs, mask))
         _, best = ops.top_k(cosines, 1)  # Keras's `argmax` uses an op that TFLite lacks.
         cue = ops.where(resolve_mask(inputs, mask), ops.cast(ops.squeeze(best, -1), "int32"), -1)
-        return ops.cast(ops.max(cosines, axis=-1), self.compute_dtype), cue
+        return ops.cast(_greatest(cosines), self.compute_dtype), cue
 
     def score(self, inputs: Tensor, mask: Tensor | None = None, training: bool = False) -> Tensor:
         scores = super().score(inputs, mask, training)
         if self.scoring == "all_cues":
             return scores
-        similarity = ops.max(self._cosines(zero_padding(inputs, mask)), axis=-1)
+        similarity = _greatest(self._cosines(zero_padding(inputs, mask)))
         return scores + _FIRST_SCALE * ops.exp(self.log_scale) * ops.expand_dims(similarity, 1)
 
     def call(
@@ -229,3 +229,8 @@ class ExternalAttention(InternalAttention):
         cues = config["cue_vectors"]
         vectors = np.frombuffer(base64.b64decode(cues["float32"]), "<f4").reshape(cues["shape"])
         return super().from_config(config | {"cue_vectors": vectors})
+
+
+def _greatest(cosines: Tensor) -> Tensor:
+    """Return the maximum over the cues, also for a batch of length 0."""
+    return ops.squeeze(masked_max(cosines, ops.ones_like(cosines, dtype="bool")), -1)

@@ -12,6 +12,7 @@ from tests.layers.batch import X_MASK, Y_MASK
 from tests.layers.checks import Case
 
 CUES = np.random.default_rng(2).normal(0, 0.5, (6, 3))
+WORD_CUES = np.random.default_rng(3).normal(0, 0.5, (6, 4))
 
 
 def internal(**settings):
@@ -81,6 +82,12 @@ CASES = {
     "internal_heads": internal(heads=2, disagreement=0.1),
     "external": external(),
     "external_literal_mean": external(method="literal", reduction="mean", heads=2),
+    "external_best_cue": Case(
+        lambda: layers.ExternalAttention(WORD_CUES, scoring="best_cue", cue_phrases="abcdef"),
+        lambda layer, i: layer(i.x, return_attention_scores=True, return_matches=True)[:3],
+        lambda layer, i: reference.best_cue_attention(layer, i.x),
+        mask=X_MASK,
+    ),
     "convolution": convolution(3),
     "convolution_causal": convolution(2, padding="causal"),
     "k_max_per_dim": Case(

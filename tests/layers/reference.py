@@ -101,6 +101,15 @@ def external_attention(layer, x):
     return internal_attention(layer, x, keys / len(cues) if layer.reduction == "mean" else keys)
 
 
+def best_cue_attention(layer, x):
+    cues, query = numpy(layer.cue_vectors), numpy(layer.query)[0]
+    cosines = [[t @ c / np.linalg.norm(t) / np.linalg.norm(c) for c in cues] for t in x]
+    similarity = np.max(cosines, axis=1)
+    powers = np.exp(10 * np.exp(numpy(layer.log_scale)) * similarity + x @ query)
+    weights = powers / powers.sum()
+    return weights[:, None] * x, weights, similarity
+
+
 def k_max_sequence(x, weights, k):
     heaviest = sorted(sorted(range(len(x)), key=lambda i: -weights[i])[:k])
     return np.concatenate([x[heaviest], np.zeros((k - len(heaviest), *x.shape[1:]))])

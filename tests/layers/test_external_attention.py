@@ -83,6 +83,28 @@ def test_cues_in_any_memory_order_survive_the_config():
     assert_close(twin.cue_vectors, CUES)
 
 
+def test_a_token_matches_its_nearest_cue_and_padding_none():
+    layer = ExternalAttention(CUES, scoring="best_cue")
+    tokens, mask = 3 * CUES[None, [7, 2, 5]], np.array([[True, True, False]])
+    _, similarity, cue = layer(tokens, mask=mask, return_matches=True)
+    assert_close(similarity, np.array([[1, 1, 0]]))
+    assert numpy(cue).tolist() == [[7, 2, -1]]
+    with pytest.raises(ValueError, match="sizes are 4 and 3"):
+        ExternalAttention(CUES, scoring="best_cue")(TOKENS)
+    with pytest.raises(ValueError, match="Only scoring='best_cue'"):
+        ExternalAttention(CUES, units=2)(TOKENS, return_matches=True)
+
+
+def test_another_lexicon_keeps_the_trained_weights():
+    layer = ExternalAttention(CUES, scoring="best_cue")
+    layer(CUES[None])
+    layer.log_scale.assign(0.3)
+    changed = layer.with_cues(CUES[4:6], ["may", "might"])
+    assert_close(changed.trainable_weights, layer.trainable_weights)
+    assert numpy(changed(CUES[None, [5, 4]], return_matches=True)[-1]).tolist() == [[1, 0]]
+    assert ExternalAttention.from_config(changed.get_config()).cue_phrases == ("may", "might")
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -93,6 +115,8 @@ def test_cues_in_any_memory_order_survive_the_config():
         ({"tolerance": 0}, "positive"),
         ({"reduction": "meen"}, "Did you mean mean"),
         ({"method": "fast"}, "separated, literal"),
+        ({"scoring": "best"}, "best_cue"),
+        ({"cue_phrases": ["may"]}, "12 cues, but 1 phrases"),
         ({"heads": 0}, "at least 1"),
     ],
 )

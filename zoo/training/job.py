@@ -49,7 +49,7 @@ class Job:
         core: The part of the corpus that is trained on while choices are made.
         dev: The part on which they are made.
         kinds: The kinds of cue that the model tags, and those that count.
-        given_cues: The user's own lexicon, if any.
+        given_cues: The user's own lexicon, if any. The vocabulary gets its words.
         teachers: The models to distil, if any.
         unlabelled: Sentences that are in no corpus, for the teachers to label.
     """
@@ -136,7 +136,7 @@ class Job:
             core,
             labelled_for(dev, kinds.counted),
             kinds,
-            given,
+            given if entry.uses_cues(settings) else [],
             str(vectors),
             _plain(seed),
             loaded,

@@ -1,6 +1,7 @@
 """Users' own span annotations: brat, CoNLL columns, tagged tokens, and cues as words."""
 
 import json
+import re
 
 import pytest
 
@@ -147,6 +148,8 @@ def numbered(columns):
         ("train.txt", "-DOCSTART- -X- O\n\n" + COLUMNS),
         ("a.tsv", "\ufeffToken POS Tag\n" + COLUMNS.replace("\n", "\r\n")),
         ("a.bio", COLUMNS.replace(" ", "\t").replace("\n\n", "\n\t\t\n\n")),
+        ("a.csv", COLUMNS.replace(" ", ",").replace("\n\n", "\n,,\n")),
+        ("a.tsv", re.sub(r"\S+", r'"\g<0>"', COLUMNS).replace(" ", "\t")),
         ("a.conllu", numbered(COLUMNS)),
         ("a.iob", COLUMNS.replace("I-", "E-").replace("VB B-", "VB S-")),
         ("a.conll", COLUMNS.replace("MD B-", "MD I-")),
@@ -212,6 +215,7 @@ def test_a_word_marks_each_of_its_occurrences_outside_a_longer_cue(tmp_path):
         ("a.txt", COLUMNS, r"types Hedge \(2\), Neg \(1\)"),
         ("a.conll", COLUMNS.replace("MD ", ""), "line 2: 2 columns, where 3"),
         ("a.conll", COLUMNS.replace("I-Hedge", "IHedge"), "line 3: 'IHedge' is no tag"),
+        ("a.conll", "Our own corpus\n\n" + COLUMNS, "line 1: 'corpus' is no tag"),
         ("a.conll", "It PRP\n", "no column of tags"),
         ("a.ann", ANNOTATIONS, "no a.txt beside it"),
         ("a.jsonl", lines({"tokens": ["a"], "tags": ["B-X"]}), r"types X \(1\)"),

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -136,14 +137,14 @@ def _read_annotations(path: Path, encoding: str) -> tuple[dict[str, _TextBound],
 def _matching_text(path: Path, spans: dict[str, _TextBound], encoding: str) -> str:
     """Return the text in which every span has the words that its line quotes.
 
-    Git and editors change line ends and add a BOM after the annotating, which shifts the offsets.
+    Git and editors may later change the line ends, the BOM or the accents, and so the offsets.
     """
     if not text_file(path).is_file():
         raise KuzError(f"{path} has no {text_file(path).name} beside it. Put its text there.")
     saved = _read_text(text_file(path), encoding)
     faults = []
-    for line_end, bom in product((None, "\n", "\r\n"), ("", " ")):
-        text = bom + saved.removeprefix("\ufeff")
+    for composed, line_end, bom in product((False, True), (None, "\n", "\r\n"), ("", " ")):
+        text = bom + (_composed(saved) if composed else saved).removeprefix("\ufeff")
         text = re.sub(r"\r\n?|\n", line_end, text) if line_end else text
         wrong = [span for span in spans.values() if not _matches(span, text)]
         if not wrong:
@@ -160,7 +161,11 @@ def _matching_text(path: Path, spans: dict[str, _TextBound], encoding: str) -> s
 def _matches(span: _TextBound, text: str) -> bool:
     found = " ".join(text[start:end] for start, end in span.fragments)
     is_within = all(start < end <= len(text) for start, end in span.fragments)
-    return is_within and found.split() == span.quote.split()
+    return is_within and _composed(found).split() == _composed(span.quote).split()
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
 
 
 def _is_scope(link: _Link, spans: dict[str, _TextBound]) -> bool:

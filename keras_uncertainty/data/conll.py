@@ -1,5 +1,6 @@
 """CoNLL columns: a token and its tags on each line, and an empty line after each sentence."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -9,9 +10,10 @@ from typing import NamedTuple
 from keras_uncertainty.data.annotating import MarkedSentence
 from keras_uncertainty.data.cue_types import CueTypes
 from keras_uncertainty.data.records import ReadOptions, fold
-from keras_uncertainty.data.sources import line_fault, open_text, read_lines
+from keras_uncertainty.data.sources import format_of, line_fault, open_text, read_lines
 from keras_uncertainty.data.token_tags import (
     BadToken,
+    has_prefixes,
     is_plainly_a_tag,
     join_tokens,
     tagged_spans,
@@ -39,15 +41,17 @@ class _Sentence(NamedTuple):
     doc: str | None
 
 
-def looks_like_conll(path: Path, encoding: str) -> bool:
-    """Return whether a `.txt` or `.tsv` file starts with single words and their tags."""
-    with open_text(path, encoding) as file:
-        lines = islice(read_lines(file, str(path)), _LINES_TO_RECOGNISE)
-        rows = [_cells(line) for line in lines if line.strip() and not line.startswith("#")]
+def looks_like_conll(path: Path, options: ReadOptions) -> bool:
+    """Return whether a text file or a table starts with single words and their tags."""
+    with open_text(path, options.encoding) as file:
+        lines = list(islice(read_lines(file, str(path)), _LINES_TO_RECOGNISE))
+    delimiter = _delimiter(path, options)
+    cells = (_cells(line, delimiter) for line in lines if not line.startswith("#"))
+    rows = [row for row in cells if any(row)]
     tagged = [
         row
         for row in rows
-        if not any(" " in cell for cell in row) and any(map(is_plainly_a_tag, row[1:]))
+        if not any(" " in cell for cell in row) and len(row) > 1 and any(map(is_plainly_a_tag, row))
     ]
     widths = {len(row) for row in tagged}  # Lines of prose would differ in their numbers of words.
     return len(tagged) > 0.8 * len(rows) and len(widths) <= 2 and any("O" in row for row in tagged)
@@ -56,7 +60,7 @@ def looks_like_conll(path: Path, encoding: str) -> bool:
 def read_conll(path: Path, options: ReadOptions, cue_types: CueTypes) -> list[MarkedSentence]:
     """Return a file's sentences, with the cues from every column that holds tags."""
     with open_text(path, options.encoding) as file:
-        sentences = list(_sentences(path, read_lines(file, str(path)), options.encoding))
+        sentences = list(_sentences(path, read_lines(file, str(path)), options))
     header = _take_header(sentences)
     lines = [line for sentence in sentences for line in sentence.lines]
     if not lines:
@@ -72,13 +76,17 @@ def read_conll(path: Path, options: ReadOptions, cue_types: CueTypes) -> list[Ma
     else:
         tag_columns = _tag_columns(path, lines, token_column)
 
+    prefixed = {c: has_prefixes(line.cells[c] for line in lines) for c in tag_columns}
     marked = []
     for sentence in sentences:
         rows = [s for s in sentence.lines if not (is_numbered and _RANGE.fullmatch(s.cells[0]))]
         tokens = join_tokens([row.cells[token_column] for row in rows])
         try:
-            columns = ([row.cells[column] for row in rows] for column in tag_columns)
-            cues = cue_types.choose(span for tags in columns for span in tagged_spans(tokens, tags))
+            cues = cue_types.choose(
+                span
+                for column in tag_columns
+                for span in tagged_spans(tokens, [r.cells[column] for r in rows], prefixed[column])
+            )
         except BadToken as error:
             raise KuzError(f"{path}, line {rows[error.index].number}: {error}") from error
         if rows:
@@ -86,19 +94,28 @@ def read_conll(path: Path, options: ReadOptions, cue_types: CueTypes) -> list[Ma
     return marked
 
 
-def _cells(line: str) -> list[str]:
+def _delimiter(path: Path, options: ReadOptions) -> str | None:
+    return options.delimiter or ("," if format_of(path) == "csv" else None)
+
+
+def _cells(line: str, delimiter: str | None = None) -> list[str]:
     """Tabs divide the cells where there are any, so that a token may hold a space."""
     line = line.strip(" \t\r\n")
-    return [cell.strip() for cell in re.split(r"\t+" if "\t" in line else " +", line)]
+    if delimiter and not delimiter.isspace() and len(line) < csv.field_size_limit():
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))] or [""]
+    cells = [cell.strip() for cell in re.split(r"\t+" if "\t" in line else " +", line)]
+    # A quote mark is a token like any other, unless a spreadsheet has put one around every cell.
+    is_quoted = all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells)
+    return [cell[1:-1].replace('""', '"') for cell in cells] if is_quoted else cells
 
 
-def _sentences(path: Path, lines: Iterable[str], encoding: str) -> Iterator[_Sentence]:
-    sentence = _Sentence([], None)
+def _sentences(path: Path, lines: Iterable[str], options: ReadOptions) -> Iterator[_Sentence]:
+    sentence, delimiter = _Sentence([], None), _delimiter(path, options)
     for number, line in enumerate(lines, 1):
-        if fault := line_fault(line, encoding):
+        if fault := line_fault(line, options.encoding):
             raise KuzError(f"{path}, line {number}: {fault}")
-        cells, starts_document = _cells(line), _NEW_DOCUMENT.match(line.lstrip())
-        if line.isspace() or starts_document:
+        cells, starts_document = _cells(line, delimiter), _NEW_DOCUMENT.match(line.lstrip())
+        if not any(cells) or starts_document:
             if sentence.lines:
                 yield sentence
             sentence = _Sentence([], f"{path.name}:{number}" if starts_document else sentence.doc)
@@ -131,7 +148,7 @@ def _check_widths(path: Path, lines: Sequence[_Line]) -> None:
             raise KuzError(
                 f"{path}, line {number}: {len(cells)} column{'s' * (len(cells) > 1)}, where "
                 f"{max(usual, 2)} are expected. Write a token and its tags on each line, with tabs "
-                "or spaces between them."
+                "or spaces between them, or give --delimiter."
             )
 
 
@@ -153,6 +170,6 @@ def _tag_columns(path: Path, lines: Sequence[_Line], token_column: int) -> list[
     if not columns:
         raise KuzError(
             f"{path} has no column of tags such as B-Hedge, I-Hedge and O. Give its number with "
-            "--label-column."
+            "--label-column, and that of the tokens with --text-column."
         )
     return columns

@@ -60,8 +60,8 @@ def _format(path: Path, options: ReadOptions) -> str | None:
     suffix, form = suffix_of(path.name), format_of(path)
     if suffix == ".ann":
         return "brat"
-    could_be_conll = form in (None, "text", "tsv")
-    if suffix in CONLL_SUFFIXES or (could_be_conll and looks_like_conll(path, options.encoding)):
+    could_be_conll = form in (None, "text", "tsv", "csv")
+    if suffix in CONLL_SUFFIXES or (could_be_conll and looks_like_conll(path, options)):
         return "conll"
     return form
 

@@ -1,7 +1,7 @@
 """From tokens and their tags, such as `B-Hedge I-Hedge O`, to a sentence and its spans."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from keras_uncertainty.spans import Cue
@@ -62,20 +62,27 @@ def find_tokens(tokens: Sequence[str], text: str) -> Tokens:
     return Tokens(text, offsets)
 
 
-def tagged_spans(tokens: Tokens, tags: Sequence[str]) -> Iterator[Cue]:
+def has_prefixes(tags: Iterable[str]) -> bool:
+    return any(map(_PREFIXED.fullmatch, tags))
+
+
+def tagged_spans(tokens: Tokens, tags: Sequence[str], prefixed: bool = False) -> Iterator[Cue]:
     """Yield the spans that the tags mark, each with its type as its `kind`.
 
     A span starts at `B-`, `S-` or `U-`, or wherever the type changes. So tags may also be bare
     types, and `1` is a cue without a type.
+
+    Args:
+        prefixed: Whether other sentences' tags have prefixes, so that a bare type is a slip.
     """
     spans: list[list[int]] = []
     types: list[str | None] = []
-    has_prefixes, is_open = any(map(_PREFIXED.fullmatch, tags)), False
+    prefixed, is_open = prefixed or has_prefixes(tags), False
     for index, tag in enumerate(tags):
         if tag in _OUTSIDE:
             is_open = False
             continue
-        prefix, type_name = _read_tag(index, tag, has_prefixes)
+        prefix, type_name = _read_tag(index, tag, prefixed)
         if is_open and prefix in "IEL" and type_name == types[-1]:
             spans[-1][1] = tokens.offsets[index][1]
         else:
@@ -87,7 +94,7 @@ def tagged_spans(tokens: Tokens, tags: Sequence[str]) -> Iterator[Cue]:
             yield Cue(tokens.text[start:end], start, end, type_name)
 
 
-def _read_tag(index: int, tag: str, has_prefixes: bool) -> tuple[str, str | None]:
+def _read_tag(index: int, tag: str, prefixed: bool) -> tuple[str, str | None]:
     """Return a tag's prefix, and its type if it has one."""
     if match := _PREFIXED.fullmatch(tag):
         return match[1].upper(), match[2]
@@ -99,6 +106,6 @@ def _read_tag(index: int, tag: str, has_prefixes: bool) -> tuple[str, str | None
             f"the tag {tag} is a number, whose meaning the file does not give. Write the tags' "
             "names, such as B-Hedge, I-Hedge and O.",
         )
-    if has_prefixes or not tag:
+    if prefixed or not tag:
         raise BadToken(index, f"{tag!r} is no tag. Write O, or B- or I- and a type.")
     return "I", tag

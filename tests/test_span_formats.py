@@ -188,6 +188,11 @@ def test_json_lines_with_types(tmp_path, fields):
     assert (label, cues) == (1, [("may well", "hedge", None)])
 
 
+def test_a_record_with_a_text_and_a_label_keeps_its_other_tags_to_itself(tmp_path):
+    record = {"body": "[1]", "label": 1, "tokens": ["[1]"], "tags": ["B-Citation"]}
+    assert read(write(tmp_path, {"a.jsonl": lines(record)}), text_column="body") == [("[1]", 1, [])]
+
+
 def test_tags_without_types_need_no_choice(tmp_path):
     path = write(tmp_path, {"a.jsonl": lines({"tokens": ["It", "may"], "mine": ["O", "B"]})})
     assert read(path, label_column="mine") == [("It may", 1, [("may", None, None)])]

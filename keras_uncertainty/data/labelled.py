@@ -136,41 +136,49 @@ def _xml_rows(path: Path) -> Iterator[_Row]:
 
 
 def _sentence(row: _Row, options: ReadOptions, cue_types: CueTypes) -> _Sentence:
+    label = as_list(row.get(*options.label_names))
+    has_tags_for_label = isinstance(label, list)
+    # A record with a sentence and a label is complete, and any tags in it may be of another task.
+    is_complete = label is not None and isinstance(row.get(*options.text_names), str)
+    wants_tags = cue_types.are_given or has_tags_for_label or not is_complete
+    cues: tuple[Cue, ...] | None
     try:
-        if tagged := _tagged_tokens(row, options):
+        if tagged := _tagged_tokens(row, options) if wants_tags else None:
             text, cues = tagged[0], cue_types.choose(tagged[1])
-            options = replace(options, label_column=None) if options.label_column else options
         else:
             text = row.text(options)
             cues = _cues(row, text, options, cue_types)
     except (BadCues, BadToken) as error:
         raise row.error(str(error)) from error
-    if cue_types.are_given and cues is not None:
-        # The file's own label would count other types.
+    # Where types are chosen, the file's own label would count others.
+    if cues is not None and (cue_types.are_given or (tagged and has_tags_for_label)):
         return _Sentence(row, text, cues, str(cue_types.label(cues)))
     return _Sentence(row, text, cues, _spelling(row, cues, options))
 
 
+def _first_list(row: _Row, *names: str) -> list[Any] | None:
+    values = (as_list(row.get(name)) for name in names)
+    return next((value for value in values if isinstance(value, list)), None)
+
+
 def _tagged_tokens(row: _Row, options: ReadOptions) -> tuple[str, list[Cue]] | None:
     """Return the sentence and the spans of a record that has a list of tokens and one of tags."""
-    tokens = as_list(row.get(*options.text_names * bool(options.text_column), "tokens", "words"))
-    text = row.get(*options.text_names)
-    if not isinstance(tokens, list):
+    tokens = _first_list(row, "tokens", "words", *options.text_names)
+    if tokens is None:
         return None
-    names = options.label_names if options.label_column else TAG_FIELDS
-    if not isinstance(tags := as_list(row.get(*names)), list):
-        if isinstance(as_list(text), str):
+    tags, text = _first_list(row, *options.label_names, *TAG_FIELDS), row.get(*options.text_names)
+    if tags is None:
+        if isinstance(text, str):
             return None
         raise row.error(
-            f"tokens, but no list of tags in a field named {names[0]!r}. Name it with "
-            "--label-column."
+            "tokens, but no list of tags in a field named 'tags'. Name it with --label-column."
         )
     if len(tags) != len(tokens):
         raise row.error(f"{len(tokens)} tokens, but {len(tags)} tags. Give each token one tag.")
     if not all(isinstance(token, str | int | float) for token in tokens):
         raise row.error("a token that is not a string. Give a list of strings.")
     words = list(map(str, tokens))
-    has_text = isinstance(as_list(text), str) and text.strip()
+    has_text = isinstance(text, str) and text.strip() and as_list(text) != tokens
     placed = find_tokens(words, text) if has_text else join_tokens(words)
     spelled = ["" if tag is None else str(tag).strip() for tag in tags]
     return placed.text, list(tagged_spans(placed, spelled))

@@ -86,11 +86,13 @@ def runs(results: Results, split: str, corpus: str, size: str, line: str) -> lis
 
 
 def table(results: Results, split: str) -> str:
-    """Return the mean F1 and its standard deviation, for each point that has all its seeds."""
+    """Return F1 and average precision, for each point that has all its seeds."""
 
     def cell(corpus: str, size: str, line: str) -> str:
-        f1 = [run["f1"] for run in runs(results, split, corpus, size, line)]
-        return f"{np.mean(f1):.1f} ± {np.std(f1, ddof=1):.1f}" if len(f1) == SEEDS else ""
+        if len(point := runs(results, split, corpus, size, line)) < SEEDS:
+            return ""
+        f1, precision = ([run[name] for run in point] for name in ("f1", "average_precision"))
+        return f"{np.mean(f1):.1f} ± {np.std(f1, ddof=1):.1f} ({np.mean(precision):.1f})"
 
     rows = [
         [c, size, *(cell(c, size, line) for line in LINES)] for c, size in product(CORPORA, SIZES)

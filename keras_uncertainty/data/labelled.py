@@ -92,7 +92,8 @@ def read_examples(
         by_brat, source if source.is_dir() else source.parent, options, cue_types
     )
     # A few empty sentences are normal: bio's test split has some.
-    if not any(sentence.text.strip() for sentence in (*sentences, *records)):
+    texts = [sentence.text for sentence in sentences] + [record.text for record in records]
+    if not any(map(str.strip, texts)):
         raise KuzError(f"{source} holds no sentences. Check that it is the right file.")
     classes, names = _classes(source, [r.spelling for r in records], options.positive_label)
     sentences += (_marked(record, classes) for record in records)

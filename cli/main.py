@@ -16,6 +16,7 @@ from keras_uncertainty.cli.compare import compare
 from keras_uncertainty.cli.evaluate import evaluate
 from keras_uncertainty.cli.explain import explain
 from keras_uncertainty.cli.export import export
+from keras_uncertainty.cli.lexicon import lexicon
 from keras_uncertainty.cli.list import list_
 from keras_uncertainty.cli.predict import predict
 from keras_uncertainty.cli.report import report
@@ -37,7 +38,7 @@ def kuz() -> None:
 
 _USING = (predict, report, explain, evaluate, calibrate, compare, serve)
 #: These need the full package.
-_MAKING = (train, tune, export, audit, reproduce)
+_MAKING = (train, tune, lexicon, export, audit, reproduce)
 for _command in (*_USING, list_, *_MAKING):
     kuz.add_command(with_session(_command, needs_keras=_command in _MAKING))
 

@@ -8,7 +8,8 @@ class Output(NamedTuple):
 
     Attributes:
         level: `"sentence"` or `"token"`: what it has an entry for.
-        labels: The names along an entry's axis; none where an entry is one number.
+        labels: The names along an entry's axis; none where an entry is one number. For
+            `matched_cue`, whose entries are indices, they are the cues' phrases.
     """
 
     level: str

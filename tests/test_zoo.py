@@ -19,7 +19,11 @@ QUICK = {"epochs": 7, "batch_size": 8, "learning_rate": 0.008, "word_dropout": 0
 
 
 def test_the_zoo_has_every_row_of_the_paper():
-    assert set(list_models()) == set(ROWS) - {CONTROL} | {"cue_tagger", "transformer"}
+    assert set(list_models()) == set(ROWS) - {CONTROL} | {
+        "cnn_ext_match",
+        "cue_tagger",
+        "transformer",
+    }
 
 
 @pytest.mark.parametrize(

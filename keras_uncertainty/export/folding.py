@@ -84,7 +84,9 @@ class _Rewriter:
                 return _Step(_convolution(layer, lookup.table))([lookup.ids], mask=mask)
             if kind in (layers.InternalAttention, layers.ExternalAttention):
                 weighted, weights = self._attend(layer, inputs, mask)
-                return (weighted, weights) if kwargs.get("return_attention_scores") else weighted
+                more = [weights] if kwargs.get("return_attention_scores") else []
+                more += self._match(layer, inputs, mask) if kwargs.get("return_matches") else []
+                return (weighted, *more) if more else weighted
             if kind is keras.layers.Activation and lookup:
                 return self._activate(layer, inputs, mask)
             if kind is layers.KMaxPerDim and layer.k <= MAX_PASSES:
@@ -121,6 +123,14 @@ class _Rewriter:
         weighted, weights = _Step(layer.reweight)([inputs, scores], mask=mask)
         self._factors[weighted] = [inputs, weights]
         return weighted, weights
+
+    def _match(self, layer: layers.ExternalAttention, inputs: Tensor, mask: Tensor) -> list[Tensor]:
+        """Return each word's cosine with its nearest cue, and that cue, as lookups if they are."""
+        if (lookup := self._lookups.get(inputs)) is None:
+            return list(_Step(layer.match)([inputs], mask=mask))
+        is_word = np.arange(len(lookup.table)) > 0
+        tables = layer.match(lookup.table[None], is_word[None])
+        return [_Step(_rows(table.numpy()[0]))([lookup.ids], mask=mask) for table in tables]
 
 
 def _rows(table: np.ndarray) -> Callable[..., Tensor]:
@@ -159,6 +169,8 @@ def _score_table(layer: layers.InternalAttention, words: np.ndarray) -> Callable
 
 def _scores(layer: layers.InternalAttention) -> Callable[..., Tensor]:
     """Return the scores of inputs that vary with their context."""
+    if getattr(layer, "scoring", None) == "best_cue":
+        return layer.score
     keys = folded_keys(layer) if isinstance(layer, layers.ExternalAttention) else tf.identity
     if keys is None:
         return layer.score

@@ -29,8 +29,10 @@ def declared_tensors(model: keras.Model) -> dict[str, keras.KerasTensor]:
     named: dict[str, Any] = {}
     for layer in model.layers:
         if isinstance(layer, AttentionCore) and layer.name == "attention":
-            _weighted, *weights = keras.tree.flatten(layer.output)
-            named |= {"attention": weights[0]} if weights else {}
+            _weighted, *more = keras.tree.flatten(layer.output)
+            named |= {"attention": more[0]} if len(more) in (1, 3) else {}
+            if len(more) > 1:  # It was called with `return_matches`.
+                named["cue_similarity"], named["matched_cue"] = more[-2:]
         elif isinstance(layer, CueVerdict):
             named["domain_scores"], *_mask = keras.tree.flatten(layer.input)
             _, named["cue_probability"], named["cue_start"] = layer.output
@@ -92,6 +94,9 @@ def describe_model(model: keras.Model) -> dict[str, Any]:
     for name, tensor in named_outputs(model).output.items():
         level = "token" if tensor.shape[1:2] == (None,) else "sentence"
         outputs[name] = Output(level, kinds if name.startswith("kind_") else ())
+    if "matched_cue" in outputs:
+        phrases = (layer.cue_phrases for layer in model.layers if hasattr(layer, "cue_phrases"))
+        outputs["matched_cue"] = Output("token", tuple(next(phrases, ())))
     fields: dict[str, Any] = {"outputs": outputs, "finds_cues": "cue_probability" in outputs}
     if verdict := _kind_verdict(model):
         counted, calibration = verdict.get_weights()

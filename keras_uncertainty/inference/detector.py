@@ -38,6 +38,8 @@ class Detector:
         vocabulary: Its tokeniser and word ids.
         threshold: The least probability that gives label 1. Set it to trade recall for precision.
         labels: The names of classes 0 and 1.
+        language: The code of the language whose rules split prose, such as `"es"`; `None` is
+            English. It starts as the one that the model was trained with.
         runner: What runs the stored format. It is for this package's own use, and may change.
         rules: The user's own cue phrases, if `load` was given any.
     """
@@ -46,6 +48,7 @@ class Detector:
         self.runner = runner
         self.manifest = manifest
         self.vocabulary = vocabulary
+        self.language: str | None = manifest.training.get("language")
         self.threshold = manifest.threshold
         self.labels = manifest.labels
         self.rules: Rules | None = None
@@ -170,7 +173,7 @@ class Detector:
             text: The document. An empty line ends a sentence; a single line break does not.
             source: A name for it, which each prediction carries.
         """
-        return self._placed(_split(text), source)
+        return self._placed(_split(text, self.language), source)
 
     def predict_file(
         self, path: str | Path, *, input_format: str | None = None, encoding: str = "utf-8-sig"
@@ -182,7 +185,8 @@ class Detector:
             input_format: In place of the one that the file's name tells.
             encoding: That of a file that does not state its own.
         """
-        return self._placed(list(read_document(Path(path), input_format, encoding)), str(path))
+        sentences = read_document(Path(path), input_format, encoding, self.language)
+        return self._placed(list(sentences), str(path))
 
     def assess(self, text: str, spans: Iterable[tuple[int, int]]) -> list[Assessment]:
         """Say of each span of a document whether it is uncertain, negated or conditional.
@@ -196,7 +200,7 @@ class Detector:
                 f"This {self.manifest.model} finds no scopes. Use a preset, or a tagger that was "
                 "trained on cues with scopes."
             )
-        sentences = _split(text)
+        sentences = _split(text, self.language)
         ranges = check_spans(spans, len(text))
         needed = sorted({index for span in ranges for index in touching(span, sentences)})
         return assess(text, ranges, self._placed([sentences[index] for index in needed], None))
@@ -245,10 +249,11 @@ class Detector:
         return [ProsePrediction.of(prediction, sentence, source) for prediction, sentence in pairs]
 
 
-def _split(text: str) -> list[Sentence]:
+def _split(text: str, language: str | None) -> list[Sentence]:
     if not isinstance(text, str):
         raise KuzError(f"The document is of type {type(text).__name__}. Give one string.")
-    return [Sentence(found, start, start + len(found)) for start, found in split_sentences([text])]
+    sentences = split_sentences([text], language)
+    return [Sentence(found, start, start + len(found)) for start, found in sentences]
 
 
 def _sentences(texts: Iterable[str]) -> list[str]:

@@ -16,13 +16,13 @@ def file_sentences(path: Path, options: ReadOptions) -> Iterator[Sentence | KuzE
     """Yield a file's sentences, and an error for each bad record. A bad file raises one."""
     form = options.input_format or document_format(path)
     if form in DOCUMENT_FORMATS:
-        yield from read_document(path, form, options.encoding)
+        yield from read_document(path, form, options.encoding, options.language)
         return
     blocks = read_blocks(path, options, prose=True)
     first = next(blocks, None)
     if first and first.unit == "character" and path != STDIN:
         # It is prose, and neither a table nor labelled lines. This reader knows its paragraphs.
-        yield from read_document(path, "text", options.encoding)
+        yield from read_document(path, "text", options.encoding, options.language)
     elif first:
         for block in chain([first], blocks):
             yield from _block_sentences(block, options)
@@ -39,7 +39,7 @@ def _block_sentences(block: Block, options: ReadOptions) -> Iterator[Sentence | 
             yield block.error(number, options.no_text)
             continue
         try:
-            sentences = list(split_sentences([text]))
+            sentences = list(split_sentences([text], options.language))
         except SentenceTooLong as error:
             yield block.error(number, str(error))
             continue

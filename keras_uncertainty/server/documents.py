@@ -28,7 +28,7 @@ def score_text(detector: Detector, text: str) -> Scored:
     """Return the sentences of plain text, each with its prediction."""
     limits.check_totals(0, len(text))
     try:
-        return _scored(detector, _within_limits(_sentences(text)))
+        return _scored(detector, _within_limits(_sentences(text, detector.language)))
     except SentenceTooLong:
         raise limits.sentence_too_long() from None
 
@@ -58,7 +58,7 @@ def file_records(detector: Detector, body: bytes, name: str, encoding: str) -> l
         path = Path(scratch, f"upload{suffix}")
         path.write_bytes(body)
         try:
-            sentences = _within_limits(read_document(path, encoding=encoding))
+            sentences = _within_limits(read_document(path, None, encoding, detector.language))
         except Refusal:
             raise
         except KuzError as error:
@@ -75,9 +75,9 @@ def _check_source(source: str) -> None:
         raise limits.too_large("The document's name", MAX_SOURCE, "characters", "Shorten it.")
 
 
-def _sentences(text: str) -> Iterator[Sentence]:
+def _sentences(text: str, language: str | None) -> Iterator[Sentence]:
     paragraph = -1
-    for start, sentence, is_first in split_paragraphs([text]):
+    for start, sentence, is_first in split_paragraphs([text], language):
         paragraph += is_first
         yield Sentence(sentence, start, start + len(sentence), paragraph=paragraph)
 

@@ -97,7 +97,7 @@ class Labeller:
             elif renamed:
                 fields = dict(zip(renamed, fields.values(), strict=True))
             if split:
-                _split(Row(block, number, fields, text), labelled)
+                _split(Row(block, number, fields, text), labelled, self.options.language)
             elif len(text) > MAX_SENTENCE:
                 errors.append(block.error(number, _TOO_LONG))
             else:
@@ -113,11 +113,11 @@ def _read_prose(block: Block, labelled: Labelled) -> None:
             labelled.rows.append(row)
 
 
-def _split(whole: Row, labelled: Labelled) -> None:
+def _split(whole: Row, labelled: Labelled, language: str | None) -> None:
     """Add a row for each sentence of a record's text, or one row if it has no sentence."""
     block, number = whole.block, whole.number
     try:
-        sentences = list(split_sentences([whole.text])) or [(0, "")]
+        sentences = list(split_sentences([whole.text], language)) or [(0, "")]
     except KuzError as error:
         labelled.errors.append(block.error(number, str(error)))
         return

@@ -31,10 +31,10 @@ class Probe:
                 f"{model.name} lacks. Pick one of the paper's models."
             )
         self.model, self.embedding = model, layers["words"]
-        ids, (weighted, weights) = model.input, attention.output
+        ids, (weighted, weights, *matches) = model.input, attention.output
         focus, *_mask = keras.tree.flatten(attention.input)
-        self._up_to_attention = keras.Model(ids, (focus, weights))
-        self._from_attention = _part(model, [ids, weighted, weights])
+        self._up_to_attention = keras.Model(ids, (focus, weights, *matches))
+        self._from_attention = _part(model, [ids, weighted, weights, *matches])
         self._from_vectors = _part(model, [ids, self.embedding.output])
 
     def probabilities(self, sentences: Sentences) -> np.ndarray:
@@ -44,7 +44,7 @@ class Probe:
         """Return each sentence's weights, as the mean over any heads."""
         found = {
             row: sentence_weights.mean(axis=0)
-            for rows, _, _, weights in self._batches(sentences)
+            for rows, _, _, weights, _ in self._batches(sentences)
             for row, sentence_weights in zip(rows, _unpad(weights, rows, sentences), strict=True)
         }
         return [found[row] for row in range(len(sentences))]
@@ -52,12 +52,12 @@ class Probe:
     def probabilities_under(self, change: Change, sentences: Sentences) -> np.ndarray:
         """Return the probabilities when `change` is applied to the attention weights."""
         probabilities = np.empty(len(sentences))
-        for rows, ids, focus, weights in self._batches(sentences):
+        for rows, ids, focus, weights, matches in self._batches(sentences):
             for view in _unpad(weights, rows, sentences):
                 view[:] = change(view)
             heads = weights.reshape(len(rows), -1, ids.shape[1]).transpose(0, 2, 1)
             weighted = (heads[..., None] * focus[:, :, None]).reshape(*ids.shape, -1)
-            outputs = self._from_attention.predict_on_batch([ids, weighted, weights])
+            outputs = self._from_attention.predict_on_batch([ids, weighted, weights, *matches])
             probabilities[rows] = outputs[0][:, 0]
         return probabilities
 
@@ -84,8 +84,8 @@ class Probe:
 
     def _batches(self, sentences: Sentences) -> Iterator[tuple[Any, ...]]:
         for rows, ids in padded_batches(sentences):
-            focus, weights = self._up_to_attention.predict_on_batch(ids)
-            yield rows, ids, focus, np.array(weights)
+            focus, weights, *matches = self._up_to_attention.predict_on_batch(ids)
+            yield rows, ids, focus, np.array(weights), matches
 
 
 def _part(model: keras.Model, inputs: list[Any]) -> keras.Model:

@@ -18,6 +18,7 @@ from keras_uncertainty.layers._base import Tensor
 from keras_uncertainty.manifest import NO_CALIBRATION
 from keras_uncertainty.progress import progress_bar
 from keras_uncertainty.text import Vocabulary
+from keras_uncertainty.zoo.models.lexicons import name_cues
 from keras_uncertainty.zoo.training.batches import Epoch, predict_batches
 from keras_uncertainty.zoo.training.candidates import allow_every_word, choose_candidates
 from keras_uncertainty.zoo.training.checkpoint import (
@@ -62,7 +63,7 @@ def fit(
         checkpoint: A file that keeps the state after each epoch, and that is resumed from.
     """
     recipe = job.recipe
-    model = _build(job, vocabulary, job.lexicon(examples))
+    model = _build(job, vocabulary, job.lexicon(examples, vocabulary))
     if job.model.is_users:
         check_model(model, vocabulary, [example.text for example in examples])
     candidates = allow_every_word(model)
@@ -153,6 +154,8 @@ def _build(job: Job, vocabulary: Vocabulary, cues: list[str]) -> keras.Model:
     keras.utils.set_random_seed(job.seed)
     model = job.model.factory(vocabulary, cue_vectors, **job.settings)
     model.name = job.model.name
+    if cues and not (job.recipe.random_cues or job.model.is_users):
+        name_cues(model, cues)
     set_verdict(model, job.kinds.counted, NO_CALIBRATION)
     return model
 

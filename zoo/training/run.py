@@ -13,7 +13,7 @@ import numpy as np
 
 from keras_uncertainty import __version__
 from keras_uncertainty.atomic import next_numbered
-from keras_uncertainty.data import Example
+from keras_uncertainty.data import Example, ReadOptions, load_corpus
 from keras_uncertainty.data.corpora import Data
 from keras_uncertainty.evaluation import choose_threshold, score
 from keras_uncertainty.manifest import KERAS_FILE, VOCABULARY_FILE, Manifest
@@ -51,6 +51,8 @@ def train(
     recipe: str = "default",
     vectors: str | Path = "minilm",
     cues: str | Path | Sequence[str] | None = None,
+    cue_types: str | Sequence[str] | None = None,
+    language: str | None = None,
     teachers: Sequence[str | Path] = (),
     unlabelled: Iterable[str] = (),
     seed: int = 0,
@@ -71,6 +73,8 @@ def train(
         recipe: `"default"` or `"paper"`.
         vectors: As in `Vocabulary.build`.
         cues: The cue phrases, or a file with one a line; by default the corpus's own.
+        cue_types: In brat or token-tag data, the types of annotation that are cues.
+        language: The data's language, such as `"es"`, by whose rules the model will split prose.
         teachers: Presets, model folders or exports whose mean opinion the model learns too.
         unlabelled: More sentences, for the teachers to label.
         seed: The same seed gives the same model on a CPU.
@@ -82,7 +86,7 @@ def train(
     check_destination(folder or next_numbered(RUNS), overwrite)
     job = Job.plan(
         model,
-        data,
+        load_corpus(data, options=ReadOptions(cue_types=cue_types, language=language)),
         settings,
         recipe=recipe,
         cues=cues,
@@ -129,7 +133,7 @@ def fit_twice(job: Job, refit: bool, resume: Path | None) -> tuple["Fit", "Fit"]
             return job.model.start.vocabulary
         if job.model.own_vocabulary:
             return job.model.own_vocabulary(job.settings)
-        texts = [*_texts(examples), *job.unlabelled]
+        texts = [*_texts(examples), *job.unlabelled, *job.given_cues]
         return Vocabulary.build(texts, load(), seed=job.seed, cased=job.tokenizer.cased)
 
     vocabulary = words(job.core)  # Dev words that the core lacks stay unknown, as in new text.

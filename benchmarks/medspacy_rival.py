@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+import medspacy.context  # noqa: F401  (It registers the component.)
 import numpy as np
 import spacy
-from medspacy.context.context import DEFAULT_RULES_FILEPATH
 from rival_models import Fitted
 
 from keras_uncertainty.spans import NEGATION
@@ -33,4 +33,5 @@ def context_rules(kinds: Sequence[str] | None) -> Fitted:
         modifiers = (doc._.context_graph.modifiers for doc in _pipeline().pipe(texts))
         return np.array([any(m.category in categories for m in own) for own in modifiers], float)
 
-    return Fitted(predict_proba, Path(DEFAULT_RULES_FILEPATH).stat().st_size)
+    rules = Path(_pipeline().get_pipe("medspacy_context").DEFAULT_RULES_FILEPATH)
+    return Fitted(predict_proba, rules.stat().st_size)

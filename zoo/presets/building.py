@@ -42,6 +42,8 @@ RUNS = {
             "dilations": (1, 2, 4, 8),
             "dropout": 0.05,  # The teacher's opinions on so much text leave it little to do.
             "vector_dropout": 0.1,
+            "tuned_words": 6000,  # Cues such as "expects" are not among the first 3,000.
+            "learning_rate": 0.004,
             "epochs": 5,
             "batch_size": 64,
             "scope_passes": 1,
@@ -57,6 +59,7 @@ RUNS = {
             "scope_members": 1,
             "dropout": 0.0,
             "vector_dropout": 0.05,
+            "tuned_words": 6000,
             "epochs": 5,
             "batch_size": 64,
             "learning_rate": 0.01,

@@ -20,6 +20,8 @@ CORPORA = ("szeged", "bio", "bioscope", "wiki")
 _WIKIPEDIA = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 #: Articles there that have versions of sentences from wiki's test split.
 _NEAR_TEST = ("Alaska", "Arthur Schopenhauer")
+#: How often an epoch shows a sentence, by the first pattern that its document's name starts with.
+_REPEATS = {"written/mended": 8, "written/": 3, "everyday": 2, "PMC|1471-": 2}
 
 
 def labelled_corpus() -> Corpus:
@@ -46,9 +48,11 @@ def _plain_hedges() -> list[Example]:
 
 
 def _weighted(example: Example) -> Example:
-    """Show twice what is scarce: full articles, which bio is tested on, and the written genres."""
-    is_scarce = re.match(r"PMC|1471-|written/", example.doc or "")
-    return replace(example, repeats=2) if is_scarce else example
+    """Show more often what is scarce, such as full articles, which bio is tested on."""
+    for documents, repeats in _REPEATS.items():
+        if re.match(documents, example.doc or ""):
+            return replace(example, repeats=repeats)
+    return example
 
 
 def unlabelled_text() -> list[str]:

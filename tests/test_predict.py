@@ -222,7 +222,7 @@ def on_a_terminal(*arguments):
 
 def test_a_terminal_gets_highlights_and_progress(tmp_path):
     text = ("predict", "--text", "It may rain.")
-    assert " \x1b[1;30;43mmay\x1b[0m " in on_a_terminal(*text)
+    assert "[\x1b[1;30;43mmay\x1b[0m rain]" in on_a_terminal(*text)
     assert "1 sentences" in on_a_terminal(*text, "--out", tmp_path / "a.csv")
 
 

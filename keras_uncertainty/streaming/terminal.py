@@ -96,8 +96,12 @@ class Table(Format):
 
 def _shown(row: Row) -> list[_Shown]:
     """Return the cues. They are numbered, unless only one pair of brackets will be seen."""
-    cues = [(cue, True) for cue in row.found.cues or ()]
-    cues += [(cue, False) for cue in row.found.other_cues or ()]
+    counted = row.found.cues or ()
+    cues = [(cue, True) for cue in counted]
+    # Many a hedge is a weasel word too. Saying so would only double its brackets.
+    for cue in row.found.other_cues or ():
+        if not any(cue.start < own.end and own.start < cue.end for own in counted):
+            cues.append((cue, False))
     scopes = sum([cue.scope is not None for cue, _ in cues])
     numbered = len(cues) > 1 or "[" in row.text or "]" in row.text
     numbers = (str(number).translate(_RAISED) for number in range(1, scopes + 1))

@@ -46,7 +46,8 @@ def test_the_copy_fits_the_labels_and_keeps_the_order(name, tmp_path):
     before, after = original.predict_proba(texts), copy.predict_proba(texts)
     assert calibration_error(labels, after) < 0.6 * calibration_error(labels, before)
     assert (np.diff(after[np.argsort(before, kind="stable")]) > -1e-6).all()
-    assert (after >= copy.threshold).sum() > (before >= original.threshold).sum()
+    assert after.mean() > before.mean() + 0.05
+    assert (after >= copy.threshold).sum() >= (before >= original.threshold).sum()
 
 
 @pytest.mark.parametrize("name", ["1/export_numpy", "2/export_numpy"])

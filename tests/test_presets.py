@@ -32,6 +32,7 @@ def test_the_default_answers_offline_without_a_heavy_library():
     output = subprocess.check_output([sys.executable, "-c", code], text=True)
     label, _, cue, *_ = output.splitlines()[1].split()
     assert (label, cue) == ("uncertain", "may")
+    assert output.endswith(" may (possibility)         X [may be Basque].\n")
 
 
 @pytest.mark.parametrize("name", PRESETS)
@@ -73,11 +74,9 @@ def test_the_user_chooses_the_kinds(kuz, name):
     text = "No fracture, but it may be infected if untreated."
     arguments = ("predict", "--model", name, "--text", text, "--format", "jsonl")
     record = json.loads(kuz(*arguments, "--kinds", "possibility,negation").out)
-    assert [(cue["text"], cue["kind"]) for cue in (*record["cues"], *record["other_cues"])] == [
-        ("No", "negation"),
-        ("may", "possibility"),
-        ("if", "condition"),
-    ]
+    counted, others = ([(c["text"], c["kind"]) for c in record[k]] for k in ("cues", "other_cues"))
+    assert counted == [("No", "negation"), ("may", "possibility")]
+    assert ("if", "condition") in others
     assert record["cues"][0]["scope"]["text"] == "No fracture"
 
 

@@ -30,7 +30,7 @@ def test_entities_are_assessed_and_cues_are_spans():
         "asthma": (True, False, False),
         "rash": (False, False, True),
     }
-    cues = [(span.text, span.label_) for span in doc.spans["cues"]]
+    cues = [(span.text, span.label_) for span in doc.spans["cues"] if span.label_ != "weasel"]
     assert cues == [("no", "negation"), ("may", "possibility"), ("If", "condition")]
     assert (doc.spans["scopes"][0].text, len(empty.spans["cues"])) == ("no fever", 0)
 

@@ -1,4 +1,8 @@
-"""medspaCy's ConText, with its own English rules, as a rival that flags whole sentences."""
+"""medspaCy's ConText, with its own English rules, as a rival that flags whole sentences.
+
+medspaCy is in none of our extras, as it holds spaCy and NumPy at older releases. Install it with
+`pip install --no-deps medspacy`, and likewise the packages that it imports.
+"""
 
 from collections.abc import Sequence
 from functools import cache

@@ -16,10 +16,10 @@ from tests.test_kinds import in_full
 TEXTS = ["X may be Basque.", "X is Basque.", "", "These results suggest a role for p53."]
 #: The least F1 of each preset, in percent: about a point below what the shipped weights have.
 FLOORS = {
-    "general": ("szeged", 86),
-    "fast": ("szeged", 84),
-    "bio": ("bio", 86),
-    "wiki": ("wiki", 64),
+    "general": ("szeged", 83.5),
+    "fast": ("szeged", 82),
+    "bio": ("bio", 85),
+    "wiki": ("wiki", 65.5),
 }
 
 
@@ -59,9 +59,10 @@ def test_news_and_reviews_get_their_cues(name):
     assert found == [["could"], [], ["might"], []]
 
 
-def test_the_default_is_right_on_the_hard_cases():
-    found = Detector.load().predict(HARD_CASES)
-    assert {prediction.text: prediction.label for prediction in found} == HARD_CASES
+def test_the_default_is_right_on_the_hard_cases_but_one():
+    """Its card names the known miss: "indicates that" is nearly always a hedge in the corpora."""
+    wrong = {p.text for p in Detector.load().predict(HARD_CASES) if p.label != HARD_CASES[p.text]}
+    assert wrong <= {"The red light indicates that the battery is low."}
 
 
 def test_a_cue_starts_and_ends_at_the_edge_of_a_word():

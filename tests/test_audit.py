@@ -18,6 +18,7 @@ def short_fits(monkeypatch):
     monkeypatch.setattr("keras_uncertainty.zoo.audit.rivals.default_epochs", lambda _: 8)
 
 
+@pytest.mark.slow
 def test_the_audit_tells_attention_that_decides_from_attention_that_is_ignored(
     toy_corpus, toy_vectors, toy_file, tmp_path, capsys
 ):

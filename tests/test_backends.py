@@ -25,6 +25,7 @@ print(detector.manifest.training["device"])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["jax", "torch"])
 def test_training_without_tensorflow(backend, toy_file, toy_vectors, tmp_path):
     if not find_spec(backend):

@@ -32,6 +32,7 @@ def test_list(kuz):
     assert "learning_rate" in kuz("list", "cnn").out
 
 
+@pytest.mark.slow
 def test_the_bare_command_trains_offline_and_quietly(tmp_path):
     arguments = ("train", "cnn_ext_word", "--vectors", "word2vec", "--epochs", 1)
     result = kuz_process(*arguments, "--set", "filter-widths=2,3", cwd=tmp_path)

@@ -42,7 +42,7 @@ def model(monkeypatch):
     """Stands for every model. It gives `FOUND` for any sentence."""
     detector = SimpleNamespace(
         labels=("certain", "uncertain"),
-        manifest=SimpleNamespace(format="numpy", finds_cues=True),
+        manifest=SimpleNamespace(format="numpy", finds_cues=True, training={}),
         found=FOUND,
     )
     detector.predict = lambda texts: [detector.found] * len(texts)
@@ -142,6 +142,13 @@ def test_the_table_numbers_scopes_that_cross():
 def test_the_table_marks_scopes_without_colour(text, scopes, shown):
     cues = tuple(cue(words, "possibility", scope, text) for words, scope in scopes.items())
     assert line(Prediction(text, 0.875, 1, False, cues, ())).endswith(f"  {shown}\n")
+
+
+def test_the_table_leaves_out_another_cue_on_the_words_of_one_that_counts():
+    may, weasel = cue("may", "possibility", "it may not heal"), cue("it may", "weasel", "it may")
+    assert line(Prediction(TEXT, 0.875, 1, False, (may,), (weasel,))) == line(
+        Prediction(TEXT, 0.875, 1, False, (may,), ())
+    )
 
 
 def test_a_terminal_shows_other_cues_more_faintly():

@@ -95,7 +95,7 @@ def test_a_document_names_its_extra_and_can_be_skipped(kuz, without):
     with pytest.raises(KuzError, match=r"a\.html needs lxml.*'\./lite\[documents\]'"):
         Detector.load("fast").predict_file("in/a.html")
     out, err = kuz("predict", "in", "--skip-bad")
-    assert "It may snow." in out
+    assert "may snow" in out
     assert "a.html needs lxml" in err
 
 

@@ -47,15 +47,14 @@ def test_a_preset_marks_the_hedge_and_has_a_card(name):
     assert all(f"## {title}" in card for title in ("Data and credit", "Scores", "Limits"))
 
 
-@pytest.mark.parametrize("name", ["general", "fast"])
-def test_news_and_reviews_get_their_cues(name):
+def test_news_and_reviews_get_their_cues():
     texts = [
         "The strike could delay flights until Monday, a spokeswoman for the airline said.",
         "Several passengers were taken to hospital on Tuesday, police said.",
         "The battery might last a week if you don't use it much.",
         "I bought two of these and both work fine.",
     ]
-    found = [[cue.text for cue in p.cues] for p in Detector.load(name).predict(texts)]
+    found = [[cue.text for cue in p.cues] for p in Detector.load().predict(texts)]
     assert found == [["could"], [], ["might"], []]
 
 

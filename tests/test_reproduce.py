@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from keras_uncertainty.cli.main import main
 from keras_uncertainty.zoo.experiments.paper import CONTROL, ROWS
 from keras_uncertainty.zoo.experiments.results import pair_key
@@ -54,6 +56,7 @@ def test_tables_show_spread_stars_and_gaps():
     assert "Table 4" not in tables
 
 
+@pytest.mark.slow
 def test_reproduce_runs_side_by_side_and_resumes(
     toy_file, toy_vectors, tmp_path, monkeypatch, capsys
 ):

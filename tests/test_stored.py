@@ -24,6 +24,8 @@ TRAINABLE = [
     name
     for name, (folder, _) in MODELS.items()
     if (folder / "model.keras").exists() or (folder / "tagger.npz").exists()
+    # Other tests export and fine-tune new models, which are of the latest format.
+    if folder.parent != VERSIONS[-1] or folder.name in ("export_numpy", "transformer")
 ]
 
 

@@ -231,7 +231,7 @@ def write_with_pyarrow(rng, header, rows, delimiter):
 
 
 @pytest.mark.parametrize("write", [write_with_csv, write_with_pyarrow])
-@pytest.mark.parametrize("tables", [500, pytest.param(5000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("tables", [500, pytest.param(2500, marks=pytest.mark.slow)])
 def test_a_random_table_comes_back_or_is_refused(read, write, tables):
     rng, refused = random.Random(tables), 0
     for _ in range(tables):

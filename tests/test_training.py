@@ -80,8 +80,10 @@ def test_the_refitted_model_has_learned_from_dev_too(toy_corpus, toy_vectors, tm
     folder = train("cnn", Corpus(examples), out=tmp_path, vectors=toy_vectors, **SMALL | quick)
     detector = Detector.load(folder)
     assert "perhaps" in detector.vocabulary.index
-    found = detector.predict(example.text for example in examples)
-    assert [prediction.label for prediction in found] == [example.label for example in examples]
+    hedged, plain = (
+        detector.predict_proba(e.text for e in examples if e.label == label) for label in (1, 0)
+    )
+    assert hedged.min() > max(plain.max(), detector.threshold)
 
 
 def test_numpy_numbers_are_taken_as_settings(run):
@@ -163,6 +165,7 @@ def test_the_learning_rate_warms_up_and_then_decays():
     assert rates(decay=False) == [1, 1, 1, 1]
 
 
+@pytest.mark.slow
 def test_supervision_moves_attention_to_the_cues(run, toy_corpus, tmp_path):
     quick = {"learning_rate": 0.05, "batch_size": 4, "weight_decay": 0.0, "refit": False}
     assert weight_on_cue(run("auxiliary", supervision=1.0, **quick)) > 0.8

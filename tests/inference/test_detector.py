@@ -120,8 +120,8 @@ def test_names_an_unknown_format_and_a_missing_folder(model_folder, tmp_path):
     with pytest.raises(KuzError, match="No model at"):
         Detector.load(tmp_path / "absent")
     manifest = shutil.copytree(model_folder, tmp_path / "copy") / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": "onnx"}))
-    with pytest.raises(KuzError, match="format 'onnx'"):
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": "coreml"}))
+    with pytest.raises(KuzError, match="format 'coreml'"):
         Detector.load(manifest.parent)
 
 

@@ -33,6 +33,7 @@ def model():
     return keras.Model(ids, outputs)
 
 
+@pytest.mark.slow
 def test_a_saved_model_loads_in_a_new_process(model, tmp_path):
     model.save(tmp_path / "model.keras")
     np.savez(tmp_path / "ids.npz", *batch.IDS)
@@ -43,6 +44,7 @@ def test_a_saved_model_loads_in_a_new_process(model, tmp_path):
 
 
 @pytest.mark.skipif(BACKEND != "tensorflow", reason="exports are made with TensorFlow")
+@pytest.mark.slow
 def test_savedmodel_and_tflite_match_keras_at_any_shape(model, tmp_path):
     import tensorflow as tf
     from ai_edge_litert.interpreter import Interpreter

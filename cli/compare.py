@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from keras_uncertainty import evaluation
-from keras_uncertainty.cli.evaluate import load_for
+from keras_uncertainty.cli.evaluate import load_with_data
 from keras_uncertainty.cli.options import (
     json_option,
     kinds_option,
@@ -16,17 +16,16 @@ from keras_uncertainty.cli.options import (
 )
 from keras_uncertainty.cli.printing import percent, print_json, print_table
 from keras_uncertainty.cli.read_options import read_options
-from keras_uncertainty.data import ReadOptions, load_corpus
+from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.evaluation.report import labels_for
+from keras_uncertainty.evaluation.scores import METRICS
 
 
 @click.command()
 @click.argument("models", nargs=-1, metavar="[M M]")
 @click.option("--model", "named", multiple=True, metavar="M", help="The same as an argument.")
 @test_data_option
-@click.option(
-    "--metric", type=click.Choice(["f1", "accuracy"]), help="By default, the corpus's own."
-)
+@click.option("--metric", type=click.Choice(METRICS), help="By default, the corpus's own.")
 @click.option("--rounds", type=click.IntRange(1, 1_000_000), default=10_000, metavar="N")
 @kinds_option
 @rules_option
@@ -49,9 +48,10 @@ def compare(
     models += named
     if len(models) != 2:
         raise click.UsageError(f"Give two models, not {len(models)}.")
-    corpus = load_corpus(data, "test", options)
+    corpus, detectors = load_with_data(models, data, options, kinds, rules)
+    if metric == "f1" and len(corpus.labels) > 2:
+        metric = "macro_f1"
     texts = [example.text for example in corpus.examples]
-    detectors = [load_for(model, corpus, kinds, rules) for model in models]
     own_labels = [example.label for example in corpus.examples]
     result = evaluation.compare(
         labels_for(detectors[0], corpus.examples) if kinds else own_labels,

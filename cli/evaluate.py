@@ -23,8 +23,17 @@ from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
 from keras_uncertainty.data.corpora import CORPORA
 from keras_uncertainty.evaluation.curves import Curve
-from keras_uncertainty.evaluation.report import check_labels, count_kinds_of, labels_for
+from keras_uncertainty.evaluation.report import (
+    check_labels,
+    count_kinds_of,
+    labels_for,
+    with_classes_of,
+)
+from keras_uncertainty.evaluation.scores import named_scores
 from keras_uncertainty.explain.image import IMAGE_SUFFIXES
+from keras_uncertainty.inference import Prediction
+from keras_uncertainty.manifest import check_two_classes
+from keras_uncertainty.streaming.fields import CLASS_FIELDS
 from keras_uncertainty.text import MAX_TOKENS
 
 log = logging.getLogger(__name__)
@@ -63,9 +72,11 @@ def evaluate(
         raise click.UsageError("--precision and --recall find a threshold. Leave out --threshold.")
     if plot and plot.suffix.lower() not in IMAGE_SUFFIXES:
         raise click.UsageError(f"Cannot tell the format of {plot}. Name it .png, .svg or .pdf.")
-    corpus = load_corpus(data, "test", options)
-    detector = load_for(model, corpus, kinds, rules)
+    corpus, [detector] = load_with_data([model], data, options, kinds, rules)
     if wanted or plot:
+        check_two_classes(
+            detector.manifest, "A curve of precision", "Leave out --precision, --recall and --plot."
+        )
         probabilities = detector.predict_proba(example.text for example in corpus.examples)
         curve = Curve.of(labels_for(detector, corpus.examples), probabilities)
     if wanted:
@@ -81,12 +92,13 @@ def evaluate(
     if plot:
         curve.save_plot(plot, result.scores)
         log.info("Wrote %s.", plot)
-    report = asdict(result.scores) | {
-        "threshold": detector.threshold,
+    is_multiclass = detector.manifest.is_multiclass
+    report = named_scores(result.scores, len(detector.labels)) | {
+        "threshold": None if is_multiclass else detector.threshold,
         "calibration_error": result.calibration_error,
         "unknown_word_rate": result.unknown_word_rate,
         "cue_scores": result.cue_scores and asdict(result.cue_scores),
-        "mistakes": list(map(asdict, result.mistakes[:mistakes])),
+        "mistakes": [_mistake(found, is_multiclass) for found in result.mistakes[:mistakes]],
         "average_precision": result.average_precision,
     }
     if detector.kinds:
@@ -97,10 +109,19 @@ def evaluate(
         report["exact_scopes"] = result.exact_scopes
     if result.kinds:
         report["kinds"] = {kind: _kind_report(scores) for kind, scores in result.kinds.items()}
+    if is_multiclass:
+        report["classes"] = {name: asdict(scores) for name, scores in result.classes.items()}
     if as_json:
         print_json(report)
+    elif is_multiclass:
+        _print_classes(report)
     else:
         _print(report, detector.labels)
+
+
+def _mistake(found: Prediction, is_multiclass: bool) -> dict[str, Any]:
+    fields = asdict(found).items()
+    return {name: value for name, value in fields if is_multiclass or name not in CLASS_FIELDS}
 
 
 def _kind_report(scores: evaluation.KindScores) -> dict[str, Any]:
@@ -118,7 +139,7 @@ def _rows(report: dict[str, Any], prefix: str = "") -> Iterator[list[object]]:
             yield [prefix + title, scores["cues"], *(percent(scores[r]) for r in _RATIOS)]
 
 
-def _print(report: dict[str, Any], labels: tuple[str, str]) -> None:
+def _print(report: dict[str, Any], labels: tuple[str, ...]) -> None:
     counted, rows = list(report.get("counted_kinds", ())), list(_rows(report))
     for kind, scores in report.get("kinds", {}).items():
         if counted != [kind]:
@@ -145,15 +166,40 @@ def _print(report: dict[str, Any], labels: tuple[str, str]) -> None:
         )
 
 
-def load_for(
-    model: str | None, corpus: Corpus, kinds: Sequence[str] | None = None, rules: Path | None = None
-) -> Detector:
-    """Load a model, which must agree with the corpus on what class 1 is.
+def _print_classes(report: dict[str, Any]) -> None:
+    rows = [*report["classes"].items(), ("mean", report)]
+    print_table(
+        ["class", "sentences", *_RATIOS],
+        ([name, row["positives"], *(percent(row[r]) for r in _RATIOS)] for name, row in rows),
+    )
+    click.echo(
+        f"\n{report['sentences']:,} sentences: accuracy {percent(report['accuracy'])}, macro F1 "
+        f"{percent(report['macro_f1'])}, calibration error {report['calibration_error']:.3f}, "
+        f"unknown words {percent(report['unknown_word_rate'])}%."
+    )
+    if mistakes := report["mistakes"]:
+        click.echo()
+        print_table(
+            ["predicted", "probability", "worst mistakes"],
+            ([m["label_name"], f"{m['probability']:.3f}", m["text"]] for m in mistakes),
+        )
 
-    Unless `kinds` are given, it counts those that the corpus's labels do, if it reports them all.
+
+def load_with_data(
+    models: Sequence[str | None],
+    data: str,
+    options: ReadOptions,
+    kinds: Sequence[str] | None = None,
+    rules: Path | None = None,
+) -> tuple[Corpus, list[Detector]]:
+    """Load a test set, and models that agree with it on the classes.
+
+    Unless `kinds` are given, a model counts those that the data's labels do, if it reports them.
     """
-    detector = Detector.load(model, kinds=kinds, rules=rules)
-    check_labels(model or "the default model", detector, corpus.labels)
-    if kinds is None:
-        count_kinds_of(corpus, detector)
-    return detector
+    detectors = [Detector.load(model, kinds=kinds, rules=rules) for model in models]
+    corpus = load_corpus(data, "test", with_classes_of(detectors[0].manifest, options))
+    for model, detector in zip(models, detectors, strict=True):
+        check_labels(model or "the default model", detector, corpus.labels)
+        if kinds is None:
+            count_kinds_of(corpus, detector)
+    return corpus, detectors

@@ -10,6 +10,8 @@ from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.cli.options import kinds_option, model_option
 from keras_uncertainty.cli.read_options import read_options
 from keras_uncertainty.data import Corpus, ReadOptions, load_corpus
+from keras_uncertainty.evaluation import score
+from keras_uncertainty.evaluation.report import check_labels, labels_for, with_classes_of
 
 
 @click.command()
@@ -51,10 +53,13 @@ def export(
         raise KuzError("--quantize is for TFLite and NumPy. Leave it out, or use --format tflite.")
     if overwrite and format == "savedmodel":
         raise KuzError("A SavedModel takes the next version number. Leave out --overwrite.")
-    corpus = load_corpus(data, "test", options) if data else None
     if "keras" not in sys.modules:  # Whatever trained the model, it is exported from a CPU.
         os.environ.update(KERAS_BACKEND="tensorflow", CUDA_VISIBLE_DEVICES="-1")
     detector = Detector.load(model, kinds=kinds)
+    corpus = None
+    if data:
+        corpus = load_corpus(data, "test", with_classes_of(detector.manifest, options))
+        check_labels(model, detector, corpus.labels)
 
     from keras_uncertainty.export import export_numpy, export_onnx, export_savedmodel, export_tflite
 
@@ -77,8 +82,5 @@ def export(
 
 
 def _f1(detector: Detector, corpus: Corpus) -> float:
-    from keras_uncertainty.evaluation import score
-    from keras_uncertainty.evaluation.report import labels_for
-
-    predictions = detector.predict(example.text for example in corpus.examples)
-    return 100 * score(labels_for(detector, corpus.examples), [p.label for p in predictions]).f1
+    found = [prediction.label for prediction in detector.predict(e.text for e in corpus.examples)]
+    return 100 * score(labels_for(detector, corpus.examples), found, len(corpus.labels)).f1

@@ -24,7 +24,7 @@ from keras_uncertainty.cli.options import (
 from keras_uncertainty.cli.read_options import in_language_of, text_options
 from keras_uncertainty.cores import available_cores, one_blas_thread
 from keras_uncertainty.data import ReadOptions
-from keras_uncertainty.data.labelled import HEDGE_LABELS
+from keras_uncertainty.data.classes import HEDGE_LABELS
 from keras_uncertainty.data.reader import given_blocks
 from keras_uncertainty.data.records import Block, fold
 from keras_uncertainty.data.sources import STDIN, is_gzipped, list_files, suffix_of

@@ -27,7 +27,10 @@ def read_options(command: Command) -> Command:
         help="The types of annotation that are cues, in brat or token-tag data. They become the "
         "kinds; TYPE=KIND renames one.",
     )
-    return cue_types(_with_options(command, INPUT_FORMATS + ANNOTATION_FORMATS))
+    classes = click.option(
+        "--classes", metavar="A,B,C", help="The labels in their order. By default, sorted."
+    )
+    return together(cue_types, classes)(_with_options(command, INPUT_FORMATS + ANNOTATION_FORMATS))
 
 
 def text_options(command: Command) -> Command:

@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
-from keras_uncertainty import zoo
+from keras_uncertainty import Detector, zoo
 from keras_uncertainty.cli.options import parse_settings, training_options
 from keras_uncertainty.cli.printing import percent
 from keras_uncertainty.data import ReadOptions, load_corpus
 from keras_uncertainty.data.labelled import read_sentences
+from keras_uncertainty.evaluation.report import with_classes_of
 from keras_uncertainty.manifest import Manifest
 from keras_uncertainty.zoo.models.registry import get_model
 from keras_uncertainty.zoo.training.job import settings_of
@@ -51,6 +52,8 @@ def train(
     settings = parse_settings(
         assignments, settings_of(get_model(model)) if model else asdict(Recipe()), epochs
     )
+    if start:
+        options = with_classes_of(Detector.load(start).manifest, options)
     corpus = load_corpus(data, "train", options)
     sentences = read_sentences(unlabelled, replace(options, input_format=None))
     run = partial(zoo.train, model) if model else partial(zoo.fine_tune, str(start))
@@ -63,10 +66,8 @@ def train(
             "The starter corpus is small, model-written and model-labelled, so its scores mean "
             "little. For a real detector, add --data szeged."
         )
-    click.echo(
-        f"Wrote {folder}: dev {metric} {percent(manifest.dev[metric])} "
-        f"at threshold {manifest.threshold:.2f}. Next:"
-    )
+    threshold = "" if manifest.is_multiclass else f" at threshold {manifest.threshold:.2f}"
+    click.echo(f"Wrote {folder}: dev {metric} {percent(manifest.dev[metric])}{threshold}. Next:")
     click.echo(f'  kuz predict --model {path} --text "X may be Basque."')
     if manifest.format == "keras":
         out = shlex.quote(f"exports/{manifest.model}")

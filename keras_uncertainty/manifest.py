@@ -25,8 +25,9 @@ class Manifest:
     Attributes:
         format: How the weights are stored, which decides the runner that loads them.
         model: The model's name.
-        labels: The names of classes 0 and 1.
-        threshold: The least probability that gives label 1.
+        labels: The name of each class, from class 0 on.
+        threshold: The least probability that gives label 1. With more than two classes it is
+            unused, as the label is the likeliest class.
         calibration: The scale and offset for the sentence's logit. That logit comes from the
             output `kind_logit` where there is one, and otherwise from the output `probability`.
         outputs: What the model gives, by name.
@@ -46,7 +47,7 @@ class Manifest:
     format_version: int = FORMAT_VERSION
     format: str
     model: str
-    labels: tuple[str, str] = ("certain", "uncertain")
+    labels: tuple[str, ...] = ("certain", "uncertain")
     threshold: float = 0.5
     calibration: tuple[float, float] = NO_CALIBRATION
     outputs: dict[str, Output] = field(default_factory=PROBABILITY.copy)
@@ -66,6 +67,11 @@ class Manifest:
     def all_kinds(self) -> tuple[str, ...]:
         """The kinds of cue that the model tags, in the order of its outputs."""
         return self.outputs["kind_logit"].labels if "kind_logit" in self.outputs else ()
+
+    @property
+    def is_multiclass(self) -> bool:
+        """Whether it has more than two classes."""
+        return len(self.labels) > 2
 
     @property
     def finds_scopes(self) -> bool:
@@ -114,17 +120,18 @@ class Manifest:
             outputs = PROBABILITY | (CUES_WITHOUT_KINDS if self.finds_cues else {})
         else:
             outputs = {name: Output(o["level"], tuple(o["labels"])) for name, o in stored.items()}
-        negative, positive = map(str, self.labels)
         scale, offset = map(float, self.calibration)
         checked = replace(
             self,
-            labels=(negative, positive),
+            labels=tuple(map(str, self.labels)),
             threshold=float(self.threshold),
             calibration=(scale, offset),
             outputs=outputs,
             kinds=tuple(self.kinds),
             hidden_kinds=tuple(self.hidden_kinds),
         )
+        if len(checked.labels) < 2:
+            raise ValueError("It names fewer than two classes.")
         if not {*checked.kinds} <= {*checked.all_kinds} or (checked.all_kinds and not self.kinds):
             raise ValueError("It counts kinds that the model lacks, or none.")
         if any(Path(name).anchor or ".." in Path(name).parts for name in self.files):
@@ -159,6 +166,15 @@ def _sha256(path: Path) -> str:
 def check_threshold(threshold: float) -> None:
     if not 0 <= threshold <= 1:
         raise KuzError(f"The threshold is {threshold}. Give a probability, from 0 to 1.")
+
+
+def check_two_classes(manifest: Manifest, subject: str, remedy: str) -> None:
+    """Refuse a model with more than two classes, for something that applies to two alone."""
+    if manifest.is_multiclass:
+        raise KuzError(
+            f"{subject} is for two classes, and this {manifest.model} has {len(manifest.labels)}. "
+            f"{remedy}"
+        )
 
 
 def damaged(path: Path, error: Exception) -> KuzError:

@@ -75,7 +75,7 @@ def test_wiki_says_where_to_get_it_and_loads_the_official_files(data_dir):
 def test_treebank_phrases_leave_out_the_neutral(tmp_path):
     with zipfile.ZipFile(tmp_path / "trees.zip", "w") as archive:
         archive.writestr("trees/train.txt", "(1 (2 Not) (4 (2 so) (3 good)))\n(3 (3 good) (2 !))\n")
-    counts = treebank.count_phrases(tmp_path / "trees.zip")
+    counts = treebank.polar_phrases(tmp_path / "trees.zip")
     assert {(e.text, e.label): n for e, n in counts.items()} == {
         ("good", 1): 2,
         ("so good", 1): 1,

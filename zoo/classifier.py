@@ -15,15 +15,17 @@ from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.model_folder import writing_model
 from keras_uncertainty.text.vocabulary import sentence_list
+from keras_uncertainty.zoo.models.registry import get_model
 from keras_uncertainty.zoo.training.run import train
 
 __all__ = ["ZooClassifier"]
 
 
 class ZooClassifier(ClassifierMixin, BaseEstimator):
-    """Takes sentences and two classes, of which the one that sorts last is class 1.
+    """Takes sentences and their classes. Of two, the one that sorts last is class 1.
 
-    `predict` uses the threshold that `fit` chose on a dev split, which need not be 0.5.
+    With two, `predict` uses the threshold that `fit` chose on a dev split, which need not be 0.5.
+    More than two need a model that is no tagger, such as `cnn`.
 
     Args:
         model: One of `list_models()`.
@@ -54,10 +56,10 @@ class ZooClassifier(ClassifierMixin, BaseEstimator):
         texts, labels = _sentences(X), column_or_1d(y)
         check_consistent_length(texts, labels)
         classes, indices = np.unique(labels, return_inverse=True)
-        if len(classes) != 2:
-            raise KuzError(f"The zoo's models take two classes, not {len(classes)}.")
+        if len(classes) < 2:
+            raise KuzError(f"The zoo's models take at least two classes, not {len(classes)}.")
         examples = list(map(Example, texts, indices.tolist()))
-        corpus = Corpus(examples, labels=(str(classes[0]), str(classes[1])))
+        corpus = Corpus(examples, labels=tuple(map(str, classes)))
         arguments = self.get_params(deep=False)
         arguments |= arguments.pop("settings") or {}
         with TemporaryDirectory() as scratch:
@@ -70,11 +72,15 @@ class ZooClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Iterable[str]) -> np.ndarray:
         probabilities = self._detector.predict_proba(_sentences(X)).astype(float)
+        if len(self.classes_) > 2:
+            return probabilities
         return np.column_stack([1 - probabilities, probabilities])
 
     def predict(self, X: Iterable[str]) -> np.ndarray:
-        flagged = self.predict_proba(X)[:, 1] >= self._detector.threshold
-        return self.classes_[flagged.astype(int)]
+        probabilities = self.predict_proba(X)
+        if len(self.classes_) > 2:
+            return self.classes_[probabilities.argmax(axis=1)]
+        return self.classes_[(probabilities[:, 1] >= self._detector.threshold).astype(int)]
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
         """Write a model folder, for `kuz predict`, `kuz export` and `Detector.load`."""
@@ -95,7 +101,7 @@ class ZooClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = "classes" in get_model(self.model).defaults
         return tags
 
 

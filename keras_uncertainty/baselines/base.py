@@ -23,7 +23,7 @@ class Baseline(ABC):
 
     @abstractmethod
     def predict_proba(self, sentences: list[list[str]]) -> np.ndarray:
-        """Return the probability of class 1 for each list of tokens."""
+        """Return the probability of class 1 for each list of tokens, or that of each class."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...

@@ -49,8 +49,16 @@ def to_examples(
     return list(map(example, sentences))
 
 
+def to_classified(sentence: MarkedSentence) -> Example:
+    """Return an example of one of more than two classes, any of which may have cues."""
+    return _with_one_layer(sentence, sentence.cues or None)
+
+
 def _without_kinds(sentence: MarkedSentence) -> Example:
-    cues = (sentence.cues or None) if sentence.label else ()
+    return _with_one_layer(sentence, (sentence.cues or None) if sentence.label else ())
+
+
+def _with_one_layer(sentence: MarkedSentence, cues: tuple[Cue, ...] | None) -> Example:
     layer = Annotation((), sentence.label, cues, sentence.model_labelled)
     example = Example.annotated(sentence.text, layer, doc=sentence.doc, domain=sentence.domain)
     if sentence.model_labelled:

@@ -29,7 +29,8 @@ class Example:
 
     Attributes:
         text: The sentence.
-        label: 1 for the class to detect ("uncertain"), else 0.
+        label: 1 for the class to detect ("uncertain"), else 0. With more than two classes, the
+            number of its class.
         cues: The `[start, end)` code points of each cue. `None` means unknown, not "no cues".
         doc: The document that it came from, which the dev split keeps in one piece.
         domain: The kind of text, for a model that keeps an idea of a cue for each kind.

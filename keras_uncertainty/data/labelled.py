@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from keras_uncertainty.data.annotating import MarkedSentence, to_examples
+from keras_uncertainty.data.annotating import MarkedSentence, to_classified, to_examples
 from keras_uncertainty.data.brat import read_brat
+from keras_uncertainty.data.classes import USUAL_LABELS, Classes, find_classes
 from keras_uncertainty.data.conll import CONLL_SUFFIXES, looks_like_conll, read_conll
 from keras_uncertainty.data.cue_fields import TAG_FIELDS, BadCues, as_list, cue_items, read_cues
 from keras_uncertainty.data.cue_types import CueTypes
@@ -17,12 +18,6 @@ from keras_uncertainty.data.sources import format_of, list_files, suffix_of
 from keras_uncertainty.data.token_tags import BadToken, find_tokens, join_tokens, tagged_spans
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.spans import NEGATION, Cue
-
-HEDGE_LABELS = ("certain", "uncertain")
-_USUAL_LABELS = {
-    **dict.fromkeys(("0", "0.0", "false", "certain"), 0),
-    **dict.fromkeys(("1", "1.0", "true", "uncertain"), 1),
-}
 
 
 class _Row(NamedTuple):
@@ -68,14 +63,15 @@ def _format(path: Path, options: ReadOptions) -> str | None:
 
 def read_examples(
     source: Path, files: list[Path], options: ReadOptions, cue_types: CueTypes
-) -> tuple[list[Example], tuple[str, str]]:
-    """Return the examples of a file or a folder, and the names of classes 0 and 1.
+) -> tuple[list[Example], tuple[str, ...]]:
+    """Return the examples of a file or a folder, and the names of the classes.
 
     Args:
         files: `source` itself, or the labelled files in it.
     """
-    if options.positive_label and cue_types.are_given:
-        raise KuzError("With --cue-types, the cues give the labels. Leave out --positive-label.")
+    if (options.positive_label or options.classes) and cue_types.are_given:
+        flag = "--classes" if options.classes else "--positive-label"
+        raise KuzError(f"With --cue-types, the cues give the labels. Leave out {flag}.")
     sentences: list[MarkedSentence] = []
     records: list[_Sentence] = []
     by_brat = []
@@ -95,10 +91,14 @@ def read_examples(
     texts = [sentence.text for sentence in sentences] + [record.text for record in records]
     if not any(map(str.strip, texts)):
         raise KuzError(f"{source} holds no sentences. Check that it is the right file.")
-    classes, names = _classes(source, [r.spelling for r in records], options.positive_label)
+    classes = find_classes(source, [record.spelling for record in records], options)
+    if len(classes.names) > 2:
+        if sentences:
+            raise KuzError(f"{source} mixes several classes with annotated files. Give one sort.")
+        return [to_classified(_marked(record, classes)) for record in records], classes.names
     sentences += (_marked(record, classes) for record in records)
     kinds = (cue_types.counted, cue_types.others) if cue_types.are_given else None
-    return to_examples(sentences, source, kinds), names
+    return to_examples(sentences, source, kinds), classes.names
 
 
 def read_sentences(paths: Iterable[Path], options: ReadOptions) -> Iterator[str]:
@@ -215,29 +215,10 @@ def _spelling(row: _Row, cues: tuple[Cue, ...] | None, options: ReadOptions) -> 
     return str(label).strip().lower()
 
 
-def _marked(record: _Sentence, classes: dict[str, int]) -> MarkedSentence:
+def _marked(record: _Sentence, classes: Classes) -> MarkedSentence:
     row, text, cues, spelling = record
-    if spelling not in classes:
-        raise row.error(
-            f"the label {spelling!r} is not 0/1, true/false or certain/uncertain. "
-            "Mend it, or name class 1 with --positive-label."
-        )
+    if spelling not in classes.numbers:
+        raise row.error(f"the label {spelling!r} {classes.remedy}")
     doc, domain = (None if v in (None, "") else str(v) for v in map(row.get, ("doc", "domain")))
-    by_model = _USUAL_LABELS.get(str(row.get("model_labelled")).strip().lower()) == 1
-    return MarkedSentence(text, classes[spelling], cues, doc, domain, by_model)
-
-
-def _classes(
-    path: Path, spellings: list[str], positive_label: str | None
-) -> tuple[dict[str, int], tuple[str, str]]:
-    if positive_label is None:
-        return _USUAL_LABELS, HEDGE_LABELS
-    positive = positive_label.strip().lower()
-    others = sorted({*spellings} - {positive})
-    if len(others) > 1:
-        raise KuzError(
-            f"{path} must have one label besides {positive!r}, but has {others[:5]}. "
-            "Check --positive-label, and keep two classes."
-        )
-    negative = others[0] if others else f"not {positive}"
-    return {negative: 0, positive: 1}, (negative, positive)
+    by_model = USUAL_LABELS.get(str(row.get("model_labelled")).strip().lower()) == 1
+    return MarkedSentence(text, classes.numbers[spelling], cues, doc, domain, by_model)

@@ -38,6 +38,8 @@ class ReadOptions:
         cue_types: The types of annotation that are cues, as a list or as `"A,B"`. They become the
             kinds, in lower case; `"Type=kind"` gives one another name.
         language: The code of the language whose rules split prose into sentences, such as `"es"`.
+        classes: The labels of the classes in their order, as a list or as `"a,b,c"`. By default,
+            more than two are in the order of the alphabet, or of their numbers.
     """
 
     input_format: str | None = None
@@ -51,8 +53,17 @@ class ReadOptions:
     sheet: str | None = None
     cue_types: str | Sequence[str] | None = None
     language: str | None = None
+    classes: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
+        if self.classes is not None:
+            given = self.classes.split(",") if isinstance(self.classes, str) else self.classes
+            names = tuple(str(name).strip() for name in given)
+            if len(names) < 2 or len({name.lower() for name in names if name}) < len(names):
+                raise KuzError(f"The classes are {list(names)}. Name two or more, each once.")
+            if self.positive_label is not None:
+                raise KuzError("The classes are known already. Leave out --positive-label.")
+            object.__setattr__(self, "classes", names)
         if self.language is not None:
             object.__setattr__(self, "language", language_code(self.language))
         if self.input_format:

@@ -1,6 +1,7 @@
 """The dev split."""
 
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 
 from keras_uncertainty.data.corpora import Corpus
@@ -24,9 +25,16 @@ def split_dev(corpus: Corpus) -> tuple[list[Example], list[Example]]:
     the model's all go to the core.
     """
     examples = corpus.examples
-    if len(classes := {example.label for example in examples}) < 2:
-        only = f"only {corpus.labels[classes.pop()]}" if classes else "no"
-        raise KuzError(f"{corpus.name} has {only} sentences. Training needs both classes.")
+    sizes = Counter(example.label for example in examples)
+    if strange := sizes.keys() - range(len(corpus.labels)):
+        raise KuzError(
+            f"{corpus.name} has the label {strange.pop()!r}, but {len(corpus.labels)} classes. "
+            "Give the Corpus the name of each class, as its `labels`."
+        )
+    if len(sizes) < 2:
+        only = f"only {corpus.labels[next(iter(sizes))]}" if sizes else "no"
+        classes = "both classes" if len(corpus.labels) == 2 else "every class"
+        raise KuzError(f"{corpus.name} has {only} sentences. Training needs {classes}.")
     if corpus.dev:
         return list(examples), list(corpus.dev)
     eligible = [example for example in examples if example.by_people] or examples
@@ -41,11 +49,12 @@ def split_dev(corpus: Corpus) -> tuple[list[Example], list[Example]]:
         core = [example for example in examples if id(example) not in held]
         seen = {sentence_key(example.text) for example in core}
         dev = [example for example in examples if sentence_key(example.text) not in seen]
-        if len({e.label for e in core}) == len({e.label for e in dev}) == 2:
+        if len({e.label for e in core}) == len({e.label for e in dev}) == len(corpus.labels):
             return core, dev
+    fewest, rarest = min((sizes[label], name) for label, name in enumerate(corpus.labels))
     raise KuzError(
-        f"{corpus.name} is too small for a dev split. Give at least {_PARTS} different "
-        "sentences of each class."
+        f"{corpus.name} is too small for a dev split: the class {rarest!r} has {fewest:,} of its "
+        f"sentences. Give at least {_PARTS} different sentences of each class."
     )
 
 
@@ -59,7 +68,7 @@ def _balanced_fifth(examples: Sequence[Example], groups: Sequence[str]) -> set[s
     for example, group in zip(examples, groups, strict=True):
         labels.setdefault(group, []).append(example.label)
 
-    # Every fifth in this order gives dev its share of both classes, and of long documents.
+    # Every fifth in this order gives dev its share of each class, and of long documents.
     def order(group: str) -> tuple[int, int, int]:
         return max(labels[group]), len(labels[group]), zlib.crc32(ascii(group).encode())
 

@@ -57,3 +57,53 @@ class Platt(NamedTuple):
 
     def __call__(self, probabilities: ArrayLike) -> np.ndarray:
         return sigmoid(self.scale * logit(probabilities) + self.offset)
+
+
+def logit_drift(before: ArrayLike, after: ArrayLike, threshold: float) -> float:
+    """Return what to take from the logits `after`, for them to flag as many as those `before`.
+
+    A sentence near the threshold counts in part. Where few are near, the same prior as in
+    `Platt.fit` keeps the result small.
+    """
+    from scipy.optimize import brentq
+
+    old, new = (logit(probabilities) - logit(threshold) for probabilities in (before, after))
+
+    def surplus(drift: float) -> float:
+        return sigmoid(new - drift).sum() - sigmoid(old).sum() - 4 * drift
+
+    return float(brentq(surplus, -len(old) - 1, len(old) + 1))
+
+
+class ClassCorrection(NamedTuple):
+    """`Platt` for more than two classes: one scale for all logits, and an offset for each."""
+
+    scale: float
+    offsets: list[float]
+
+    @classmethod
+    def fit(cls, labels: ArrayLike, probabilities: np.ndarray) -> "ClassCorrection":
+        """Maximise the likelihood, with the same prior as `Platt.fit`."""
+        from scipy.optimize import minimize
+        from scipy.special import log_softmax
+
+        logits, classes = _log(probabilities), probabilities.shape[1]
+        truth = np.eye(classes)[np.asarray(labels, int)]
+
+        def loss_and_gradient(values: np.ndarray) -> tuple[float, np.ndarray]:
+            scaled = np.exp(values[0]) * logits
+            fitted = log_softmax(scaled + values[1:], axis=1)
+            errors = np.exp(fitted) - truth
+            gradient = np.r_[(errors * scaled).sum(), errors.sum(axis=0)] + 4 * values
+            return 2 * values @ values - (truth * fitted).sum(), gradient
+
+        best = minimize(loss_and_gradient, np.zeros(1 + classes), jac=True, method="L-BFGS-B").x
+        return cls(float(np.exp(best[0])), best[1:].tolist())
+
+    def labels(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return the likeliest class of each sentence, once it is corrected."""
+        return (self.scale * _log(probabilities) + self.offsets).argmax(axis=1)
+
+
+def _log(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probabilities.astype(float), 1e-30))

@@ -15,6 +15,7 @@ from keras_uncertainty.evaluation.scores import choose_threshold, score
 from keras_uncertainty.inference import Detector
 from keras_uncertainty.inference.hub import locate_model
 from keras_uncertainty.inference.loading import is_url
+from keras_uncertainty.manifest import check_two_classes
 from keras_uncertainty.model_folder import check_destination, own_files, writing_model
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ def calibrate(
             f"{model} has its calibration in its graph. Calibrate the model that it came from, "
             "and export that again."
         )
+    check_two_classes(detector.manifest, "Calibrating", "Fine-tune it, with kuz train --from.")
     corpus, manifest = load_corpus(data), detector.manifest
     check_labels(str(model or "the default model"), detector, corpus.labels)
     if kinds is None:
@@ -75,7 +77,7 @@ def calibrate(
     return out
 
 
-def _check_size(labels: list[int], name: str, classes: tuple[str, str]) -> None:
+def _check_size(labels: list[int], name: str, classes: tuple[str, ...]) -> None:
     fewest, rarer = min((labels.count(label), classes[label]) for label in (0, 1))
     if fewest < _LEAST_OF_A_CLASS:
         raise KuzError(

@@ -1,9 +1,11 @@
 """All that labelled sentences say about a detector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from keras_uncertainty.data import Corpus, Example
+import numpy as np
+
+from keras_uncertainty.data import Corpus, Example, ReadOptions
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.evaluation.calibration import calibration_error
 from keras_uncertainty.evaluation.scores import Scores, average_precision, score
@@ -15,6 +17,7 @@ from keras_uncertainty.evaluation.spans import (
     score_scopes,
 )
 from keras_uncertainty.inference import Detector, Prediction
+from keras_uncertainty.manifest import Manifest
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Evaluation:
         scope_scores: Cue and scope both exact. `None` unless model and data both have scopes.
         exact_scopes: The share of the scopes that are exact when their cues are given; likewise.
         kinds: The scores of each kind that the model reports and the data marks.
+        classes: With more than two classes, the scores of each against the rest. The calibration
+            error is then that of the chosen class, and average precision a mean over the classes.
     """
 
     scores: Scores
@@ -53,6 +58,7 @@ class Evaluation:
     scope_scores: CueScores | None = None
     exact_scopes: float | None = None
     kinds: dict[str, KindScores] = field(default_factory=dict)
+    classes: dict[str, Scores] = field(default_factory=dict)
 
 
 def evaluate(detector: Detector, examples: Sequence[Example]) -> Evaluation:
@@ -63,6 +69,8 @@ def evaluate(detector: Detector, examples: Sequence[Example]) -> Evaluation:
     manifest, texts = detector.manifest, [example.text for example in examples]
     predictions = detector.predict(texts)
     labels = labels_for(detector, examples)
+    if manifest.is_multiclass:
+        return _evaluate_classes(detector, labels, predictions)
     probabilities = [prediction.probability for prediction in predictions]
     wrong = [
         found for found, label in zip(predictions, labels, strict=True) if found.label != label
@@ -88,6 +96,25 @@ def evaluate(detector: Detector, examples: Sequence[Example]) -> Evaluation:
             for kind in reported
             if kind in marked
         },
+    )
+
+
+def _evaluate_classes(
+    detector: Detector, labels: list[int], predictions: list[Prediction]
+) -> Evaluation:
+    truth, chosen = np.array(labels), np.array([found.label for found in predictions])
+    probabilities = np.array([found.probabilities for found in predictions])
+    rankings = [average_precision(truth == n, probabilities[:, n]) for n in np.unique(truth)]
+    wrong = [predictions[index] for index in np.flatnonzero(truth != chosen)]
+    return Evaluation(
+        score(truth, chosen, len(detector.labels)),
+        None,
+        calibration_error(truth == chosen, [found.probability for found in predictions]),
+        detector.vocabulary.unknown_rate(found.text for found in predictions),
+        sum(found.truncated for found in predictions),
+        sorted(wrong, key=lambda found: -found.probability),
+        sum(rankings) / max(len(rankings), 1),
+        classes={name: score(truth == n, chosen == n) for n, name in enumerate(detector.labels)},
     )
 
 
@@ -121,9 +148,22 @@ def _kind_scores(
     return KindScores(score(labels, flags), score_cues(pairs), scopes)
 
 
-def check_labels(name: str, detector: Detector, labels: tuple[str, str]) -> None:
-    """Refuse a model whose class 1 is the data's class 0."""
-    if detector.labels == labels[::-1]:
+def with_classes_of(model: Manifest, options: ReadOptions) -> ReadOptions:
+    """Return options that number a file's classes as a model with more than two does."""
+    if model.is_multiclass and not options.classes:
+        return replace(options, classes=model.labels)
+    return options
+
+
+def check_labels(name: str, detector: Detector, labels: tuple[str, ...]) -> None:
+    """Refuse a model whose classes are not the data's, or are in another order."""
+    if max(len(labels), len(detector.labels)) > 2:
+        if [*map(str.lower, labels)] != [*map(str.lower, detector.labels)]:
+            raise KuzError(
+                f"The classes are {', '.join(detector.labels)} in {name}, but {', '.join(labels)} "
+                "in the data. Give data that has the model's classes."
+            )
+    elif detector.labels == labels[::-1]:
         raise KuzError(
             f"Class 1 is {detector.labels[1]!r} in {name} but {labels[1]!r} in the data. "
             f"Give --positive-label {detector.labels[1]}."

@@ -1,12 +1,15 @@
 """Sentence-level scores, and the threshold that makes the most of them."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from keras_uncertainty.data.classes import MOST_CLASSES
 from keras_uncertainty.errors import KuzError, check_choice
 
+METRICS = ("f1", "accuracy", "macro_f1")
 _THRESHOLDS = np.arange(2, 99) / 100
 #: The spread of the window that smooths a score over neighbouring thresholds.
 _SMOOTHING = 0.06
@@ -14,7 +17,11 @@ _SMOOTHING = 0.06
 
 @dataclass(frozen=True)
 class Scores:
-    """Counts, and scores as fractions. Precision, recall and F1 are those of class 1."""
+    """Counts, and scores as fractions. Precision, recall and F1 are those of class 1.
+
+    With more than two classes they are means over the classes, and each sentence is a positive of
+    its own class.
+    """
 
     sentences: int
     positives: int
@@ -24,8 +31,14 @@ class Scores:
     accuracy: float
 
 
-def score(labels: ArrayLike, predictions: ArrayLike) -> Scores:
-    """Compare predicted labels (0 or 1) with the true ones. An undefined ratio counts as 0."""
+def score(labels: ArrayLike, predictions: ArrayLike, classes: int = 2) -> Scores:
+    """Compare predicted labels with the true ones. An undefined ratio counts as 0.
+
+    Args:
+        classes: With more than two, the means are over those that occur on either side.
+    """
+    if classes > 2:
+        return _macro_scores(*as_class_numbers(labels, predictions, classes=classes))
     truth, flagged = as_classes(labels, predictions)
     hits = int((truth & flagged).sum())
     return Scores(
@@ -36,6 +49,24 @@ def score(labels: ArrayLike, predictions: ArrayLike) -> Scores:
         f1=float(metric_of("f1", truth, flagged)),
         accuracy=float(metric_of("accuracy", truth, flagged)),
     )
+
+
+def _macro_scores(truth: np.ndarray, predicted: np.ndarray) -> Scores:
+    each = [score(truth == label, predicted == label) for label in np.union1d(truth, predicted)]
+    ratios = [(scores.precision, scores.recall, scores.f1) for scores in each] or [(0, 0, 0)]
+    precision, recall, f1 = np.mean(ratios, axis=0).tolist()
+    accuracy = int((truth == predicted).sum()) / max(len(truth), 1)
+    return Scores(len(truth), len(truth), precision, recall, f1, accuracy)
+
+
+def macro_mean(values: np.ndarray, occurs: np.ndarray) -> np.ndarray:
+    """Return the mean along the last axis, over the classes that occur."""
+    return (values * occurs).sum(axis=-1) / np.maximum(occurs.sum(axis=-1), 1)
+
+
+def named_scores(scores: Scores, classes: int) -> dict[str, Any]:
+    """Return scores as a manifest or a report has them. Over several classes, F1 is `macro_f1`."""
+    return asdict(scores) | ({"macro_f1": scores.f1} if classes > 2 else {})
 
 
 def average_precision(labels: ArrayLike, probabilities: ArrayLike) -> float:
@@ -49,10 +80,17 @@ def average_precision(labels: ArrayLike, probabilities: ArrayLike) -> float:
 
 def as_classes(*columns: ArrayLike) -> list[np.ndarray]:
     """Return equally long columns of 0 and 1 as boolean arrays."""
+    return [array.astype(bool) for array in as_class_numbers(*columns, classes=2)]
+
+
+def as_class_numbers(*columns: ArrayLike, classes: int | None) -> list[np.ndarray]:
+    """Return equally long columns of labels as integer arrays. `None` allows any class."""
     arrays = [np.ravel(np.asarray(column)) for column in columns]
-    if len({len(array) for array in arrays}) > 1 or not np.isin(arrays, (0, 1)).all():
-        raise KuzError("Labels and predictions must be equally many, and each 0 or 1.")
-    return [array.astype(bool) for array in arrays]
+    allowed = range(classes or MOST_CLASSES)
+    if len({len(array) for array in arrays}) > 1 or not np.isin(arrays, allowed).all():
+        each = "0 or 1" if classes == 2 else f"from 0 to {allowed[-1]}"
+        raise KuzError(f"Labels and predictions must be equally many, and each {each}.")
+    return [array.astype(int) for array in arrays]
 
 
 def metric_of(metric: str, truth: np.ndarray, flagged: np.ndarray) -> np.ndarray:

@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from keras_uncertainty.errors import KuzError, check_choice
-from keras_uncertainty.evaluation.scores import as_classes, metric_of
+from keras_uncertainty.evaluation.scores import METRICS, as_class_numbers, macro_mean
+
+#: This many counts are drawn at a time, which bounds the memory.
+_COUNTS_AT_ONCE = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -38,44 +41,59 @@ def compare(
 ) -> Comparison:
     """Compare two systems' predicted labels.
 
-    A score depends only on how many sentences have each of the eight combinations of the three
-    labels, so both tests draw those counts, which is the same as drawing sentences and far faster.
+    A score depends only on how many sentences have each combination of the three labels, so both
+    tests draw those counts, which is the same as drawing sentences and far faster.
+
+    Args:
+        metric: `"f1"`, of class 1 of two; or `"accuracy"` or `"macro_f1"`, for any number.
     """
-    check_choice("metric", metric, ("f1", "accuracy"))
-    truth, a, b = as_classes(labels, first, second)
+    check_choice("metric", metric, METRICS)
+    truth, a, b = as_class_numbers(labels, first, second, classes=2 if metric == "f1" else None)
     if not len(truth) or rounds < 1:
         raise KuzError("A comparison needs at least one sentence and one round.")
-    counts = np.bincount(4 * truth + 2 * a + b, minlength=8).reshape(2, 2, 2)
-    rng = np.random.default_rng(seed)
+    # The combinations that occur, and those that swapping the two outputs would give.
+    seen_and_swapped = np.stack([np.r_[truth, truth], np.r_[a, b], np.r_[b, a]], axis=1)
+    combinations, which = np.unique(seen_and_swapped, axis=0, return_inverse=True)
+    seen, swapped = which.reshape(2, -1)
+    counts = np.bincount(seen, minlength=len(combinations))
+    partner = np.empty_like(counts)
+    partner[seen], partner[swapped] = swapped, seen
+    disagreeing = np.flatnonzero(combinations[:, 1] < combinations[:, 2])
+    disagreements = counts[disagreeing] + counts[partner[disagreeing]]
 
-    # Swapping the two outputs of each sentence at random only moves the disagreements.
-    swapped = np.tile(counts, (rounds, 1, 1, 1))
-    disagreements = counts[:, 0, 1] + counts[:, 1, 0]
-    swapped[..., 0, 1] = rng.binomial(disagreements, 0.5, (rounds, 2))
-    swapped[..., 1, 0] = disagreements - swapped[..., 0, 1]
-    resampled = rng.multinomial(len(truth), counts.ravel() / len(truth), rounds)
+    def scores(counts: np.ndarray) -> list[np.ndarray]:
+        return [_score(metric, combinations[:, 0], combinations[:, n], counts) for n in (1, 2)]
 
-    observed = float(_difference(metric, counts))
-    as_extreme = np.abs(_difference(metric, swapped)) >= abs(observed) - 1e-12
-    low, high = np.quantile(_difference(metric, resampled.reshape(-1, 2, 2, 2)), [0.025, 0.975])
+    rng, at_once = np.random.default_rng(seed), _COUNTS_AT_ONCE // len(counts)
+    after_swapping, after_resampling = [], []
+    for done in range(0, rounds, at_once):
+        drawn = np.tile(counts, (min(at_once, rounds - done), 1))
+        drawn[:, disagreeing] = rng.binomial(disagreements, 0.5, (len(drawn), len(disagreeing)))
+        drawn[:, partner[disagreeing]] = disagreements - drawn[:, disagreeing]
+        after_swapping.append(np.subtract(*scores(drawn)))
+        drawn = rng.multinomial(len(truth), counts / len(truth), len(drawn))
+        after_resampling.append(np.subtract(*scores(drawn)))
+
+    of_first, of_second = map(float, scores(counts))
+    as_extreme = np.abs(np.concatenate(after_swapping)) >= abs(of_first - of_second) - 1e-12
+    low, high = np.quantile(np.concatenate(after_resampling), [0.025, 0.975])
     return Comparison(
         metric,
-        first=float(metric_of(metric, truth, a)),
-        second=float(metric_of(metric, truth, b)),
-        difference=observed,
+        first=of_first,
+        second=of_second,
+        difference=of_first - of_second,
         interval=(float(low), float(high)),
         p_value=(int(as_extreme.sum()) + 1) / (rounds + 1),
     )
 
 
-def _difference(metric: str, counts: np.ndarray) -> np.ndarray:
-    """Return first minus second, from counts indexed `[..., truth, first, second]`."""
-
-    def value(confusion: np.ndarray) -> np.ndarray:
-        hits, rejections = confusion[..., 1, 1], confusion[..., 0, 0]
-        total = confusion.sum((-2, -1))
-        if metric == "accuracy":
-            return (hits + rejections) / total
-        return 2 * hits / np.maximum(total + hits - rejections, 1)
-
-    return value(counts.sum(-1)) - value(counts.sum(-2))
+def _score(metric: str, truth: np.ndarray, predicted: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return the score of pairs of labels that occur `counts` times, along its last axis."""
+    if metric == "accuracy":
+        return counts @ (truth == predicted) / counts.sum(axis=-1)
+    classes = [1] if metric == "f1" else np.union1d(truth, predicted)
+    is_true, is_predicted = (
+        (labels[:, None] == classes).astype(float) for labels in (truth, predicted)
+    )
+    sizes = counts @ (is_true + is_predicted)
+    return macro_mean(2 * (counts @ (is_true * is_predicted)) / np.maximum(sizes, 1), sizes > 0)

@@ -132,4 +132,7 @@ def _pooled_shares(detector: Detector, pooling: Any, explanation: Explanation) -
 def _leave_one_out(detector: Detector, explanation: Explanation) -> np.ndarray:
     words = [token.text for token in explanation.tokens]
     without = (" ".join(words[:index] + words[index + 1 :]) for index in range(len(words)))
-    return np.abs(detector.predict_proba(without) - explanation.prediction.probability)
+    probabilities, prediction = detector.predict_proba(without), explanation.prediction
+    if detector.manifest.is_multiclass:
+        probabilities = probabilities[:, prediction.label]
+    return np.abs(probabilities - prediction.probability)

@@ -105,7 +105,8 @@ class Parity:
             ) from error
         errors = np.zeros((len(explanations), 2))
         for row, found, expected in zip(errors, explanations, self._expected, strict=True):
-            row[0] = abs(found.prediction.probability - expected["probability"])
+            name = "probabilities" if "probabilities" in expected else "probability"
+            row[0] = np.abs(getattr(found.prediction, name) - expected[name]).max()
             for name in expected.keys() & {"attention", "cue_probability"}:
                 values = np.array(getattr(found, name), float)
                 row[1] = abs(values - expected[name][: len(found.tokens)]).max(initial=row[1])

@@ -16,6 +16,7 @@ from keras_uncertainty.text.graph_vocabulary import graph_vocabulary
 
 Outputs = dict[str, tf.Tensor]
 _VERDICT = ("probability", "label", "truncated")
+_CLASSES = ("label_name", "probabilities")
 
 
 def serving_signatures(
@@ -41,14 +42,16 @@ def serving_signatures(
             outputs["token_start"] = tokens.starts.to_tensor(shape=shape)
             outputs["token_end"] = tokens.ends.to_tensor(shape=shape)
         outputs = {name: output[:rows] for name, output in outputs.items()}
-        return outputs | {
-            "label": tf.cast(outputs["probability"] >= detector.threshold, tf.int32),
-            "truncated": every_id.row_lengths() > MAX_TOKENS,
-        }
+        outputs["truncated"] = every_id.row_lengths() > MAX_TOKENS
+        if not manifest.is_multiclass:
+            label = tf.cast(outputs["probability"] >= detector.threshold, tf.int32)
+            return outputs | {"label": label}
+        label = tf.argmax(outputs["probabilities"], axis=1, output_type=tf.int32)
+        return outputs | {"label": label, "label_name": tf.gather(list(detector.labels), label)}
 
     def predict(text: tf.Tensor) -> Outputs:
         outputs = explain(text)
-        return {name: outputs[name] for name in _VERDICT}
+        return {name: outputs[name] for name in _VERDICT + _CLASSES * manifest.is_multiclass}
 
     def cues(text: tf.Tensor) -> Outputs:
         outputs = explain(text)

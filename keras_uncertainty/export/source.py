@@ -69,7 +69,7 @@ def write_description(
     manifest = replace(
         detector.manifest,
         format=format,
-        outputs=describe_model(detector.keras_model)["outputs"],
+        outputs=describe_model(detector.keras_model, detector.labels)["outputs"],
         kinds=detector.kinds,
         calibration=NO_CALIBRATION if is_applied else detector.manifest.calibration,
         files={},

@@ -20,7 +20,8 @@ class BaselineRunner(Runner):
     def run(self, texts: list[str], *, explain: bool, kinds: Sequence[str] = ()) -> Results:
         sentences = list(map(self._tokenizer.split, texts))
         probabilities = self._baseline.predict_proba([words[:MAX_TOKENS] for words in sentences])
+        name = "probability" if probabilities.ndim == 1 else "probabilities"
         return Results(
-            {"probability": np.asarray(probabilities, np.float32)},
+            {name: np.asarray(probabilities, np.float32)},
             np.array([len(words) > MAX_TOKENS for words in sentences], bool),
         )

@@ -48,9 +48,10 @@ def declared_kinds(model: keras.Model) -> tuple[str, ...]:
 def named_outputs(model: keras.Model) -> keras.Model:
     """Return a model that shares the weights of `model`, and whose outputs are a dict.
 
-    It holds `probability`, `(batch,)`, and what the model declares. Several heads of `attention`
-    are averaged. Scope features become `scope_first` and `scope_last`, `(batch, time)`: the tokens
-    at which the scope of a cue at each token starts and ends.
+    It holds `probability`, `(batch,)`, and what the model declares. With more than two classes it
+    holds their `probabilities` too, of which `probability` is the largest. Several heads of
+    `attention` are averaged. Scope features become `scope_first` and `scope_last`, `(batch, time)`:
+    the tokens at which the scope of a cue at each token starts and ends.
     """
     if isinstance(model, keras.Function):
         ids, probability = model.input, model.output
@@ -60,16 +61,17 @@ def named_outputs(model: keras.Model) -> keras.Model:
     shapes = [
         [tensor.shape[1:] for tensor in keras.tree.flatten(end)] for end in (ids, probability)
     ]
-    if shapes != [[(None,)], [(1,)]]:
-        raise KuzError(
-            f"{model.name} maps the shapes {shapes[0]} to {shapes[1]}, batch aside. Give a model "
-            "from word ids of any length, (None,), to one probability, (1,)."
-        )
-    [ids], [probability] = keras.tree.flatten(ids), keras.tree.flatten(probability)
+    match shapes:
+        case [[(None,)], [(int(width),)]] if width != 2:
+            [ids], [probability] = keras.tree.flatten(ids), keras.tree.flatten(probability)
+        case _:
+            raise KuzError(
+                f"{model.name} maps the shapes {shapes[0]} to {shapes[1]}, batch aside. Give a "
+                "model from word ids of any length, (None,), to one probability, (1,), or to one "
+                "for each of more than two classes."
+            )
     declared = declared_tensors(model)
-    # Keras's automatic names could clash with those of a model that another process saved.
-    flatten = keras.layers.Reshape((), dtype="float32", name="named_probability")
-    outputs = {"probability": flatten(declared.pop("probability", probability))}
+    outputs = _sentence_outputs(declared.pop("probability", probability))
     for name, tensor in declared.items():
         if name not in _INNER:
             has_heads = name == "attention" and tensor.ndim == 3
@@ -83,17 +85,39 @@ def named_outputs(model: keras.Model) -> keras.Model:
     return keras.Model(ids, outputs, name=model.name)
 
 
+def _sentence_outputs(probability: keras.KerasTensor) -> dict[str, keras.KerasTensor]:
+    # Keras's automatic names could clash with those of a model that another process saved.
+    if probability.shape[1] == 1:
+        flatten = keras.layers.Reshape((), dtype="float32", name="named_probability")
+        return {"probability": flatten(probability)}
+    every = keras.layers.Identity(dtype="float32", name="named_probabilities")(probability)
+    largest = keras.layers.Lambda(_largest, dtype="float32", name="named_probability")
+    return {"probability": largest(every), "probabilities": every}
+
+
+def _largest(probabilities: Any) -> Any:
+    return ops.max(probabilities, axis=-1)
+
+
 def _best(logits: Any) -> Any:
     _, best = ops.top_k(logits, 1)  # Keras's `argmax` uses an op that TFLite lacks.
     return ops.cast(ops.squeeze(best, -1), "int32")
 
 
-def describe_model(model: keras.Model) -> dict[str, Any]:
-    """Return the fields of a manifest that follow from a Keras model."""
-    kinds, outputs = declared_kinds(model), {}
-    for name, tensor in named_outputs(model).output.items():
+def describe_model(model: keras.Model, labels: Sequence[str]) -> dict[str, Any]:
+    """Return the fields of a manifest that follow from a Keras model and its classes' names."""
+    kinds, outputs, tensors = declared_kinds(model), {}, named_outputs(model).output
+    classes = tensors["probabilities"].shape[1] if "probabilities" in tensors else 2
+    if classes != len(labels):
+        raise KuzError(
+            f"{model.name} has {classes} classes, but the labels are {', '.join(labels)}. "
+            "Give one label for each class."
+        )
+    for name, tensor in tensors.items():
         level = "token" if tensor.shape[1:2] == (None,) else "sentence"
         outputs[name] = Output(level, kinds if name.startswith("kind_") else ())
+    if classes > 2:
+        outputs["probabilities"] = Output("sentence", tuple(labels))
     if "matched_cue" in outputs:
         phrases = (layer.cue_phrases for layer in model.layers if hasattr(layer, "cue_phrases"))
         outputs["matched_cue"] = Output("token", tuple(next(phrases, ())))

@@ -15,7 +15,9 @@ from keras_uncertainty.text import Tokenizer
 
 
 def sentence_probabilities(results: Results, manifest: Manifest, kinds: KindChoice) -> np.ndarray:
-    """Return each sentence's calibrated probability of class 1."""
+    """Return each sentence's calibrated probability of class 1, or of each of several classes."""
+    if manifest.is_multiclass:
+        return results.sentences["probabilities"]
     if "kind_logit" in results.sentences:
         logits = np.logaddexp.reduce(results.sentences["kind_logit"].T[kinds.counted], axis=0)
         return calibrated(logits, manifest)
@@ -39,6 +41,19 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 def logit(probabilities: ArrayLike) -> np.ndarray:
     values = np.clip(np.asarray(probabilities, float), 1e-7, 1 - 1e-7)
     return np.log(values / (1 - values))
+
+
+def class_predictions(
+    texts: Sequence[str], results: Results, probabilities: np.ndarray, names: Sequence[str]
+) -> list[Prediction]:
+    """Return a prediction for each sentence, from its probabilities of more than two classes."""
+    labels, truncated = probabilities.argmax(axis=1).tolist(), results.truncated.tolist()
+    return [
+        Prediction(text, row[label], label, is_cut, label_name=names[label], probabilities=(*row,))
+        for text, row, label, is_cut in zip(
+            texts, probabilities.tolist(), labels, truncated, strict=True
+        )
+    ]
 
 
 def predictions(

@@ -1,6 +1,6 @@
 """One way to use a trained model, whatever its format."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -18,7 +18,7 @@ from keras_uncertainty.inference.prediction import Explanation, Prediction, Pros
 from keras_uncertainty.inference.rules import Rules
 from keras_uncertainty.inference.runner import Results, Runner
 from keras_uncertainty.inference.saving import save_detector
-from keras_uncertainty.manifest import Manifest, check_threshold
+from keras_uncertainty.manifest import Manifest, check_threshold, check_two_classes
 from keras_uncertainty.prose import split_sentences
 from keras_uncertainty.text import MAX_TOKENS, Vocabulary
 from keras_uncertainty.text.vocabulary import sentence_list
@@ -36,8 +36,7 @@ class Detector:
     Attributes:
         manifest: The model's description.
         vocabulary: Its tokeniser and word ids.
-        threshold: The least probability that gives label 1. Set it to trade recall for precision.
-        labels: The names of classes 0 and 1.
+        labels: The name of each class, from class 0 on.
         language: The code of the language whose rules split prose, such as `"es"`; `None` is
             English. It starts as the one that the model was trained with.
         runner: What runs the stored format. It is for this package's own use, and may change.
@@ -49,11 +48,21 @@ class Detector:
         self.manifest = manifest
         self.vocabulary = vocabulary
         self.language: str | None = manifest.training.get("language")
-        self.threshold = manifest.threshold
+        self._threshold = manifest.threshold
         self.labels = manifest.labels
         self.rules: Rules | None = None
         self._folder: Path | None = None
         self._choose(manifest.kinds)
+
+    @property
+    def threshold(self) -> float:
+        """The least probability that gives label 1. Set it to trade recall for precision."""
+        return self._threshold
+
+    @threshold.setter
+    def threshold(self, threshold: float) -> None:
+        check_two_classes(self.manifest, "A threshold", "It gives the likeliest class.")
+        self._threshold = threshold
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -129,9 +138,12 @@ class Detector:
         model: "keras.Model",
         vocabulary: Vocabulary,
         threshold: float = 0.5,
-        labels: tuple[str, str] = Manifest.labels,
+        labels: Sequence[str] = Manifest.labels,
     ) -> Self:
-        """Wrap a Keras model from word ids, `(batch, time)`, to a probability, `(batch, 1)`."""
+        """Wrap a Keras model from word ids, `(batch, time)`, to a probability, `(batch, 1)`.
+
+        For more than two classes it ends in a softmax, `(batch, classes)`, and `labels` names them.
+        """
         from keras_uncertainty.inference.declared import describe_model
         from keras_uncertainty.inference.keras_runner import KerasRunner
 
@@ -139,10 +151,10 @@ class Detector:
         manifest = Manifest(
             format="keras",
             model=model.name,
-            labels=labels,
+            labels=tuple(labels),
             threshold=float(threshold),
             tokenizer=vocabulary.tokenizer.get_config(),
-            **describe_model(model),
+            **describe_model(model, labels),
         )
         return cls(KerasRunner(model, manifest, vocabulary), manifest, vocabulary)
 
@@ -157,9 +169,13 @@ class Detector:
         return Path(folder)
 
     def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        """Return each sentence's probability of class 1, as a 1-d array."""
+        """Return each sentence's probability of class 1, as a 1-d array.
+
+        With more than two classes, return that of each class, as `(sentences, classes)`.
+        """
         parts = [probabilities for _, _, probabilities in self._run(texts, explain=False)]
-        return np.concatenate([np.zeros(0, np.float32), *parts])
+        none = np.zeros((0, len(self.labels)) if self.manifest.is_multiclass else 0, np.float32)
+        return np.concatenate([none, *parts])
 
     def predict(self, texts: Iterable[str]) -> list[Prediction]:
         """Return a prediction for each sentence."""
@@ -239,6 +255,8 @@ class Detector:
     def _predictions(
         self, texts: list[str], results: Results, probabilities: np.ndarray
     ) -> list[Prediction]:
+        if self.manifest.is_multiclass:
+            return decoding.class_predictions(texts, results, probabilities, self.labels)
         return decoding.predictions(
             texts, results, probabilities, self.threshold, self._choice, self.vocabulary.tokenizer
         )

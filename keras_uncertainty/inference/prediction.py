@@ -14,11 +14,15 @@ class Prediction:
 
     Attributes:
         text: The sentence as it was given.
-        probability: The probability of class 1 ("uncertain").
-        label: 1 if the probability reaches the model's threshold, else 0.
+        probability: The probability of class 1 ("uncertain"); with more than two classes, that of
+            the class in `label`.
+        label: 1 if the probability reaches the model's threshold, else 0; with more than two
+            classes, the number of the likeliest.
         truncated: Whether the sentence has more than the `MAX_TOKENS` tokens that were scored.
         cues: Why the label is 1; empty for label 0. `None` for a model that finds no cues.
         other_cues: The cues of the kinds that do not count, whatever the label. `None` likewise.
+        label_name: With more than two classes, the name of the class in `label`; else `None`.
+        probabilities: With more than two classes, the probability of each; else `None`.
     """
 
     text: str
@@ -27,6 +31,8 @@ class Prediction:
     truncated: bool
     cues: tuple[Cue, ...] | None = None
     other_cues: tuple[Cue, ...] | None = field(default=None, compare=False)
+    label_name: str | None = None
+    probabilities: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,6 +65,8 @@ class ProsePrediction(Prediction):
         cues, others = (c and tuple(map(placed, c)) for c in (found.cues, found.other_cues))
         return cls(
             *(found.text, found.probability, found.label, found.truncated, cues, others),
+            label_name=found.label_name,
+            probabilities=found.probabilities,
             source=source,
             start=sentence.start,
             end=sentence.end,

@@ -46,6 +46,10 @@ class RestRunner(TextRunner):
 
     def run_signature(self, name: str, texts: list[str]) -> dict[str, Any]:
         outputs = self._request(name, texts, "probability", "label", "truncated")
+        if self.manifest.is_multiclass:
+            if np.shape(outputs.get("probabilities")) != (len(texts), len(self.manifest.labels)):
+                raise KuzError(f"{self._url} now serves a model with other classes. Load it again.")
+            return outputs
         # The server moves to a new version by itself, whose labels the old threshold would miss.
         margin = np.array(outputs["probability"], float) - self.manifest.threshold
         if ((margin >= 0) != outputs["label"])[abs(margin) > 1e-5].any():

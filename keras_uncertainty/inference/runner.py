@@ -27,7 +27,8 @@ class Results:
     """A model's outputs for some sentences.
 
     Attributes:
-        sentences: The sentence-level outputs, by name. There is `probability` or `kind_logit`.
+        sentences: The sentence-level outputs, by name. There is `probability`, `probabilities`
+            or `kind_logit`.
         truncated: Whether each sentence has more tokens than were scored.
         tokens: The token-level outputs, if they were asked for, with the sentences end to end.
         bounds: The row of `tokens` at which each sentence starts, and then the number of rows.

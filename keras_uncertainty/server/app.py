@@ -59,9 +59,10 @@ def _add_model_routes(
     samples = {name: run(["It may rain."]) for name, run in signatures.by_name.items()}
     outputs = detector.manifest.outputs
     described = tf_serving.metadata(samples, [k for k in outputs if outputs[k].level == "sentence"])
+    route = openapi.predict_route(samples, fields_of(detector))
 
     @app.post(f"{_VERSION_PATH}:predict", include_in_schema=False)
-    @app.post(f"{MODEL_PATH}:predict", tags=["TF Serving"], **openapi.predict_route(samples))
+    @app.post(f"{MODEL_PATH}:predict", tags=["TF Serving"], **route)
     async def predict(request: Request) -> Response:
         """Score sentences. The signatures `cues` and `explain` add more outputs."""
         async with admission.body_of(request) as body:

@@ -5,7 +5,7 @@ from typing import Any
 
 from keras_uncertainty.documents.splitting import MAX_SENTENCE
 from keras_uncertainty.server import limits
-from keras_uncertainty.streaming.fields import PLACE_TYPES, VERDICT_TYPES
+from keras_uncertainty.streaming.fields import CUE_FIELDS, PLACE_TYPES, VERDICT_TYPES
 
 Schema = dict[str, Any]
 
@@ -23,7 +23,7 @@ def overview() -> str:
     )
 
 
-def predict_route(signatures: Iterable[str]) -> dict[str, Any]:
+def predict_route(signatures: Iterable[str], fields: Iterable[str]) -> dict[str, Any]:
     """Return the arguments that document a route, as do the next two functions."""
     texts = _list(_STRING) | {"minItems": 1, "maxItems": limits.MAX_SENTENCES}
     request = _object(
@@ -31,7 +31,7 @@ def predict_route(signatures: Iterable[str]) -> dict[str, Any]:
         instances=texts | {"description": "The row format, which is answered in `predictions`."},
         inputs=_object(text=texts) | {"description": "The columnar one, answered in `outputs`."},
     )
-    verdict = {name: _schema(VERDICT_TYPES[name]) for name in ("probability", "label", "truncated")}
+    verdict = {name: _schema(VERDICT_TYPES[name]) for name in fields if name not in CUE_FIELDS}
     columns = {name: _list(schema) for name, schema in verdict.items()}
     answer = _object(predictions=_list(_object(**verdict)), outputs=_object(**columns))
     return _route(_json(request, example={"instances": ["X may be Basque."]}), answer)

@@ -14,6 +14,8 @@ from keras_uncertainty.server import limits
 from keras_uncertainty.server.documents import score_text
 from keras_uncertainty.server.limits import Refusal
 
+_MANY_CLASSES = "This page marks one of two classes, and the model has more. Use the API."
+
 
 class Page:
     """Renders the page. `model` is the name under which visitors see the detector."""
@@ -25,7 +27,8 @@ class Page:
         self._style = Markup(folder.joinpath("paste.css").read_text("utf-8"))
 
     def empty(self) -> HTMLResponse:
-        return self._render(self._report())
+        error = _MANY_CLASSES if self._detector.manifest.is_multiclass else ""
+        return self._render(self._report(), error=error)
 
     def refused(self, refusal: Refusal, text: str = "") -> HTMLResponse:
         """Return the form with the reason above it, and with the visitor's text still in it."""
@@ -35,7 +38,10 @@ class Page:
         """Return the page for a form that was sent."""
         text = ""
         try:
-            scored = score_text(self._detector, text := _pasted_text(form))
+            text = _pasted_text(form)
+            if self._detector.manifest.is_multiclass:
+                raise Refusal(_MANY_CLASSES)
+            scored = score_text(self._detector, text)
             if not scored:
                 raise Refusal("There is no text to mark. Paste some.")
         except Refusal as refusal:

@@ -46,6 +46,15 @@ class Signatures:
         return _joined([self._verdicts(results, found) for _, results, found in parts])
 
     def _verdicts(self, results: Results, probabilities: np.ndarray) -> Outputs:
+        if self._detector.manifest.is_multiclass:
+            labels = probabilities.argmax(axis=1).astype(np.int32)
+            return {
+                "probability": probabilities.max(axis=1),
+                "label": labels,
+                "label_name": np.array(self._detector.labels, object)[labels],
+                "probabilities": probabilities,
+                "truncated": results.truncated,
+            }
         return {
             "probability": probabilities,
             "label": (probabilities.astype(float) >= self._detector.threshold).astype(np.int32),

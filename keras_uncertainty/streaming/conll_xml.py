@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import IO, Any
 
-from keras_uncertainty.data.labelled import HEDGE_LABELS
+from keras_uncertainty.data.classes import HEDGE_LABELS
 from keras_uncertainty.escaping import xml_text
 from keras_uncertainty.streaming.fields import CUE_FIELDS, add_verdict
 from keras_uncertainty.streaming.formats import Format

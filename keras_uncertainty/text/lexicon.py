@@ -2,9 +2,9 @@
 
 import logging
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 from keras_uncertainty.data import Example
@@ -88,26 +88,31 @@ def attested_cues(
 
 
 def mine_cues(examples: Sequence[Example], tokenizer: Tokenizer, limit: int = 200) -> list[str]:
-    """Return the words and word pairs that best mark the positive class.
+    """Return the words and word pairs that best mark class 1, or each of more than two classes.
 
     They are ranked by the z-score of their smoothed log odds ratio. The weak ones (z < 2) are
-    left out, unless that leaves fewer than ten.
+    left out, unless that leaves a class fewer than ten. `limit` is for each class.
     """
-    counts: tuple[Counter[str], Counter[str]] = (Counter(), Counter())
+    sizes = Counter(example.label for example in examples)
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for example in examples:
         words = tokenizer.split(example.text)
-        pairs = map(" ".join, pairwise(words))
-        counts[example.label].update({*words, *pairs})
-    positives = sum(example.label for example in examples)
-    negatives = len(examples) - positives
+        counts[example.label].update({*words, *map(" ".join, pairwise(words))})
+    totals = sum(counts.values(), Counter[str]())
 
-    def z_score(phrase: str) -> float:
-        hits, alarms = counts[1][phrase], counts[0][phrase]
-        a, b, c, d = (n + 0.5 for n in (hits, positives - hits, alarms, negatives - alarms))
-        return math.log(a * d / (b * c)) / math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
+    def best_for(label: int) -> list[str]:
+        positives, negatives = sizes[label], len(examples) - sizes[label]
 
-    ranked = sorted(counts[1], key=lambda phrase: (-z_score(phrase), phrase))[:limit]
-    return [phrase for rank, phrase in enumerate(ranked) if rank < 10 or z_score(phrase) >= 2]
+        def z_score(phrase: str) -> float:
+            hits, alarms = counts[label][phrase], totals[phrase] - counts[label][phrase]
+            a, b, c, d = (n + 0.5 for n in (hits, positives - hits, alarms, negatives - alarms))
+            return math.log(a * d / (b * c)) / math.sqrt(1 / a + 1 / b + 1 / c + 1 / d)
+
+        ranked = sorted(counts[label], key=lambda phrase: (-z_score(phrase), phrase))[:limit]
+        return [phrase for rank, phrase in enumerate(ranked) if rank < 10 or z_score(phrase) >= 2]
+
+    by_rank = zip_longest(*map(best_for, sorted(sizes) if len(sizes) > 2 else [1]))
+    return list(dict.fromkeys(phrase for phrases in by_rank for phrase in phrases if phrase))
 
 
 def cue_tokens(example: Example, tokenizer: Tokenizer) -> list[list[int]]:

@@ -13,6 +13,8 @@ from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.data import Corpus, Example, load_corpus, split_dev
 from keras_uncertainty.data.corpora import CORPORA
 from keras_uncertainty.evaluation import choose_threshold, score
+from keras_uncertainty.evaluation.report import check_labels
+from keras_uncertainty.manifest import check_two_classes
 from keras_uncertainty.text import MAX_TOKENS, Tokenizer
 from keras_uncertainty.text.lexicon import cue_flags
 from keras_uncertainty.text.vocabulary import pad
@@ -52,8 +54,10 @@ def audit(detector: Detector, data: str | Path | Corpus, *, seed: int = 0) -> Au
     """
     if detector.keras_model is None:
         raise KuzError("An audit needs the Keras model. Give a neural model's folder.")
+    check_two_classes(detector.manifest, "An audit", "See its weights with kuz explain.")
     probe, rng = Probe(detector.keras_model), np.random.default_rng(seed)
     corpus = data if isinstance(data, Corpus) else load_corpus(data)
+    check_labels("the model", detector, corpus.labels)
     if data in tuple(CORPORA):
         taught, held_out = list(corpus.examples), list(load_corpus(corpus.name, "test").examples)
     else:

@@ -10,6 +10,7 @@ _CHOICES = {
     "source": (None, "internal", "external"),
     "focus": ("word", "hidden"),
     "selection": ("average", "kavg", "perdim", "perpos"),
+    "activation": ("tanh", "relu"),
     "gru": ("standard", "paper"),
     "scoring": ("all_cues", "best_cue"),
     "reduction": ("mean", "sum"),
@@ -40,6 +41,7 @@ class Architecture:
 
     filters: int = 200
     filter_widths: tuple[int, ...] = (3,)
+    activation: str = "tanh"
     pool_k: int = 3
     rnn_units: int = 10
     gru: str = "standard"
@@ -57,6 +59,7 @@ class Architecture:
     dropout: float = 0.3
     vector_dropout: float = 0.3
     train_vectors: bool = False
+    classes: int = 2
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -72,11 +75,13 @@ class Architecture:
 
 
 def check_ranges(spec: object, sizes: Iterable[str]) -> None:
-    """Refuse a size, or a list of sizes, below 1, and any dropout rate that is no rate."""
+    """Refuse a size, or a list of sizes, below 1, one class alone, and a rate that is no rate."""
     for name in sizes:
         value = getattr(spec, name)
         if (least := min(value, default=0) if isinstance(value, tuple | list) else value) < 1:
             raise KuzError(f"{name} is {least}. Give at least 1.")
+    if (classes := getattr(spec, "classes", 2)) < 2:
+        raise KuzError(f"classes is {classes}. Give at least 2.")
     for name in ("dropout", "vector_dropout"):
         if not 0 <= (rate := getattr(spec, name, 0)) < 1:
             raise KuzError(f"{name} is {rate}. Give at least 0 and less than 1.")

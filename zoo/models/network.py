@@ -20,7 +20,7 @@ _SIMILARITY_CENTRE, _SIMILARITY_GAIN = 0.8, 20.0
 def build_network(
     vocabulary: Vocabulary, cue_vectors: np.ndarray | None, spec: Architecture
 ) -> keras.Model:
-    """Return a model from int32 word ids, `(batch, time)`, to a probability, `(batch, 1)`."""
+    """Return a model from int32 word ids, `(batch, time)`, to what `output_layer` gives."""
     ids = keras.Input((None,), dtype="int32", name="ids")
     vectors = word_vectors(vocabulary, spec.train_vectors)(ids)
     words = _dropout(vectors, spec.vector_dropout)
@@ -39,9 +39,15 @@ def build_network(
         features.append(_select(weighted, weights, spec))
 
     hidden = keras.layers.Dense(spec.hidden_units, "tanh", name="hidden")
-    output = keras.layers.Dense(1, "sigmoid", dtype="float32", name="probability")
+    output = output_layer(spec.classes)
     joined = _join([_dropout(_join(features), spec.dropout), *similarities])
     return keras.Model(ids, output(hidden(joined)))
+
+
+def output_layer(classes: int) -> keras.layers.Dense:
+    """Return the layer that gives the probability of class 1, or of each of more than two."""
+    units, activation = (classes, "softmax") if classes > 2 else (1, "sigmoid")
+    return keras.layers.Dense(units, activation, dtype="float32", name="probability")
 
 
 def word_vectors(vocabulary: Vocabulary, trainable: bool = False) -> keras.layers.Embedding:
@@ -57,9 +63,11 @@ def word_vectors(vocabulary: Vocabulary, trainable: bool = False) -> keras.layer
 
 def _convolve(words: Tensor, spec: Architecture) -> tuple[Tensor, Tensor]:
     """Return the convolution's output at each word, and its k-max pooling."""
-    states = _join(
-        [layers.MaskedConv1D(spec.filters, w, activation="tanh")(words) for w in spec.filter_widths]
-    )
+    convolutions = [
+        layers.MaskedConv1D(spec.filters, width, activation=spec.activation)
+        for width in spec.filter_widths
+    ]
+    states = _join([convolution(words) for convolution in convolutions])
     return states, keras.layers.Flatten()(layers.KMaxPerDim(spec.pool_k, name="pooling")(states))
 
 

@@ -14,7 +14,7 @@ from keras_uncertainty.zoo.models.registry import ZooModel, add_model, summary_o
 Row = Callable[[], Architecture]
 
 # The paper gives no sizes for SST-2, only that its filters have several widths.
-_SST2 = {"filters": 100, "filter_widths": (3, 4, 5), "hidden_units": 200, "k": 3}
+_TREEBANK = {"filters": 100, "filter_widths": (3, 4, 5), "hidden_units": 200, "k": 3}
 
 
 def _build(vocabulary: Any, cue_vectors: Any, **settings: Any) -> Any:
@@ -33,7 +33,7 @@ def _row(**wiki: int) -> Callable[[Row], Row]:
             _build,
             defaults=asdict(row()),
             uses_cues=lambda settings: Architecture(**settings).source == "external",
-            by_corpus={"wiki": wiki, "sst2": _SST2},
+            by_corpus={"wiki": wiki, "sst2": _TREEBANK, "sst5": _TREEBANK},
         )
         add_model(model)
         return row

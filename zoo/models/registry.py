@@ -77,7 +77,8 @@ def register_model(factory: Factory) -> Factory:
 
     The function takes a `Vocabulary`, and `cue_vectors` if it wants a lexicon. It returns a
     Keras model from word ids, `(batch, time)`, to a probability, `(batch, 1)`. Its other
-    arguments, which need defaults, are the model's settings.
+    arguments, which need defaults, are the model's settings. If one of them is `classes`, it is
+    given the number of classes where there are more than two, and returns `(batch, classes)` then.
     """
     parameters = inspect.signature(factory).parameters
     uses_cues = "cue_vectors" in parameters
@@ -116,7 +117,7 @@ def create_model(
         cue_vectors: `(cues, dim)`, for the models with external attention.
         corpus: Take the sizes that the paper tuned for `"wiki"`, or those for `"sst2"`. The
             default is the sizes for bio.
-        **settings: Any of the model's settings, such as `filters=200`.
+        **settings: Any of the model's settings, such as `filters=200` or `classes=3`.
     """
     entry = get_model(name)
     if not entry.neural:

@@ -54,9 +54,12 @@ class Transformer:
     precision: str = "float32"
     kinds: tuple[str, ...] = ()
     scopes: bool = False
+    classes: int = 2
 
     def __post_init__(self) -> None:
         check_ranges(self, ())
+        if self.classes > 2 and (self.kinds or self.scopes):
+            raise KuzError("With more than two classes it tags no cues. Set no kinds or scopes.")
         check_choice("precision", self.precision, ("float32", "mixed_bfloat16"))
 
 

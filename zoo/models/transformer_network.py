@@ -14,6 +14,7 @@ from keras_uncertainty.text import MAX_TOKENS, Vocabulary
 from keras_uncertainty.text.pieces import PieceVocabulary
 from keras_uncertainty.text.vocabulary import PADDING_ID
 from keras_uncertainty.zoo.models.checkpoints import Pieces, load_backbone, load_pieces
+from keras_uncertainty.zoo.models.network import output_layer
 from keras_uncertainty.zoo.models.tagger_models import POINTER_UNITS, Transformer
 
 #: Under Adam, a larger input is a larger learning rate. The backbone's is too low for a new layer.
@@ -23,7 +24,8 @@ _HEAD_GAIN = 10.0
 def build_transformer(vocabulary: Vocabulary, spec: Transformer) -> keras.Model:
     """Return a model that tags cues, each in the light of the sentence's attended summary.
 
-    It reads word pieces, and a token's outputs come from the state of its first piece.
+    It reads word pieces, and a token's outputs come from the state of its first piece. With more
+    than two classes it tags nothing, and classifies that summary.
     """
     ids = keras.Input((None,), dtype="int32", name="ids")
     size = len(vocabulary)
@@ -42,6 +44,8 @@ def build_transformer(vocabulary: Vocabulary, spec: Transformer) -> keras.Model:
     attention = layers.InternalAttention(compatibility="scaled_dot", name="attention")
     weighted, weights = attention(states, mask=real, return_attention_scores=True)
     summary = layers.AttentionAverage()(weighted, mask=real)
+    if spec.classes > 2:
+        return keras.Model(ids, output_layer(spec.classes)(summary))
     kinds = spec.kinds or (HEDGE,)
     prior = keras.initializers.Constant(INITIAL_LOGIT)
     head = keras.layers.Dense(2 * len(kinds), kernel_initializer="zeros", bias_initializer=prior)

@@ -23,7 +23,8 @@ class Epoch(keras.utils.PyDataset):
     Args:
         sentences: The word ids of each sentence.
         targets: For each of the model's outputs, one number or one row for each sentence.
-            Rows hold an entry for each token, and are padded like the ids.
+            Rows hold an entry for each token, and are padded like the ids. The rows of a 2-d array
+            are taken as they are.
         rows: The sentences to show, each as often as it is listed; by default each once.
         switches: If given, whether each output's loss counts.
         word_dropout: The share of words that become unknown.
@@ -33,7 +34,7 @@ class Epoch(keras.utils.PyDataset):
     def __init__(
         self,
         sentences: Sequence[Sequence[int]],
-        targets: Sequence[Sequence[Any]],
+        targets: Sequence[Sequence[Any] | np.ndarray],
         *,
         batch_size: int,
         seed: Sequence[int],
@@ -70,13 +71,16 @@ class Epoch(keras.utils.PyDataset):
         dropped = (draws < self._word_dropout) & (ids != PADDING_ID)
         unknown = self._ids_if_unknown
         ids[dropped] = UNKNOWN_ID if unknown is None else unknown[ids[dropped]]
-        targets = tuple(_stack([target[row] for row in rows], width) for target in self._targets)
+        targets = tuple(_stack(target, rows, width) for target in self._targets)
         if not self._switches:
             return ids, targets
         return ids, targets, tuple(np.full(len(rows), on, np.float32) for on in self._switches)
 
 
-def _stack(values: list[Any], width: int) -> np.ndarray:
+def _stack(target: Sequence[Any] | np.ndarray, rows: np.ndarray, width: int) -> np.ndarray:
+    if isinstance(target, np.ndarray) and target.ndim == 2:
+        return target[rows]
+    values = [target[row] for row in rows]
     if np.ndim(values[0]):
         return pad(values, width, np.float32)
     return np.array(values, np.float32)[:, None]
@@ -90,8 +94,9 @@ def padded_batches(sentences: Sequence[Sequence[int]]) -> Iterator[tuple[list[in
 
 
 def predict_batches(model: keras.Model, sentences: Sequence[Sequence[int]]) -> np.ndarray:
-    """Return the model's probability for each sentence, in their order."""
-    probabilities = np.empty(len(sentences), np.float32)
+    """Return the model's probability for each sentence, or a row with one for each class."""
+    width = model.outputs[0].shape[-1] if isinstance(model, keras.Function) else 1
+    probabilities = np.empty((len(sentences), width), np.float32)
     for rows, ids in padded_batches(sentences):
-        probabilities[rows] = np.ravel(model.predict_on_batch(ids))
-    return probabilities
+        probabilities[rows] = np.reshape(model.predict_on_batch(ids), (-1, width))
+    return probabilities if width > 1 else probabilities[:, 0]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from keras_uncertainty.data import Corpus
 from keras_uncertainty.text import Tokenizer
 from keras_uncertainty.zoo.training.opinions import Opinion, Teacher
 from keras_uncertainty.zoo.training.targets import ModelKinds, Tags, Targets
@@ -26,6 +27,27 @@ def distil(
     by_teacher = [_predictions(everything, teacher, tokenizer, kinds) for teacher in teachers]
     for index, (own, *predictions) in enumerate(zip(everything, *by_teacher, strict=True)):
         _move_towards(own, _mean(predictions), share=0.5 if index < len(labelled) else 1.0)
+    return everything
+
+
+def with_classes(
+    labelled: Sequence[Targets],
+    unlabelled: Sequence[str],
+    teachers: Sequence[Teacher],
+    tokenizer: Tokenizer,
+    corpus: Corpus,
+) -> list[Targets]:
+    """Do as `distil` does for more than two classes, with or without teachers."""
+    added = [Targets.unknown(text, len(tokenizer.split(text)), ModelKinds()) for text in unlabelled]
+    everything = [*labelled, *added]
+    table = np.eye(len(corpus.labels), dtype=np.float32)[[int(own.label) for own in everything]]
+    if teachers:
+        texts = [own.text for own in everything]
+        predicted = np.mean([teacher.class_probabilities(texts) for teacher in teachers], axis=0)
+        shares = np.repeat([0.5, 1.0], [len(labelled), len(added)])[:, None]
+        table += shares * (predicted - table)
+    for own, row in zip(everything, table, strict=True):
+        own.classes = row
     return everything
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_uncertainty import Detector, KuzError
+from keras_uncertainty.data import ReadOptions, load_corpus
 from keras_uncertainty.data.corpora import Data
 from keras_uncertainty.zoo.models.registry import ZooModel
 from keras_uncertainty.zoo.models.tagger_models import TRANSFORMER_RECIPE
@@ -36,5 +37,7 @@ def fine_tune(start: str | Path, data: Data, **arguments: Any) -> Path:
         model.set_weights(original.get_weights())
         return model
 
+    if detector.manifest.is_multiclass:
+        data = load_corpus(data, options=ReadOptions(classes=detector.labels))
     recipe = TRANSFORMER_RECIPE if name == "transformer" else RECIPE
     return train(ZooModel(name, "", copy, {}, recipe=recipe, start=detector), data, **arguments)

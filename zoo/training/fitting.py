@@ -12,7 +12,6 @@ import numpy as np
 
 from keras_uncertainty.data import Example
 from keras_uncertainty.errors import KuzError
-from keras_uncertainty.evaluation import choose_threshold
 from keras_uncertainty.inference.declared import declared_tensors, set_verdict
 from keras_uncertainty.layers._base import Tensor
 from keras_uncertainty.manifest import NO_CALIBRATION
@@ -28,6 +27,7 @@ from keras_uncertainty.zoo.training.checkpoint import (
     snapshot,
 )
 from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.judging import judge
 from keras_uncertainty.zoo.training.model_checks import check_model
 from keras_uncertainty.zoo.training.recipes import Recipe
 from keras_uncertainty.zoo.training.supervision import Objective, objectives
@@ -44,6 +44,10 @@ class Fit:
     vocabulary: Vocabulary
     epochs: int
     dev_probabilities: np.ndarray
+
+    def probabilities(self, examples: Sequence[Example]) -> np.ndarray:
+        sentences = [self.vocabulary.ids(example.text) for example in examples]
+        return predict_batches(_scorer(self.model), sentences)
 
 
 def fit(
@@ -71,10 +75,7 @@ def fit(
     sentences = [vocabulary.ids(sentence.text) for sentence in targets]
     dev_sentences = [vocabulary.ids(example.text) for example in dev]
     tasks = _tasks(model, job, targets)
-    # Without the scopes, which a model's own call works out too.
-    scorer = keras.Model(
-        model.inputs[0], declared_tensors(model).get("probability", model.outputs[0])
-    )
+    scorer = _scorer(model)
     variables = changing_variables(model)
     resumed = variables + [v for task in tasks for v in task.trainer.optimizer.variables]
 
@@ -103,8 +104,7 @@ def fit(
         note = f"{title}: loss {record['loss']:.4f}"
         if dev and not pretraining:
             probabilities = predict_batches(scorer, dev_sentences)
-            labels = [example.label for example in dev]
-            _, record["dev"] = choose_threshold(labels, probabilities, job.corpus.metric)
+            record["dev"] = judge(dev, probabilities, job.corpus.metric).score
             note += f", dev {job.corpus.metric} {record['dev']:.2%}"
         state.history.append(record)
         if _best_epoch(state, recipe) == epoch + 1:
@@ -122,6 +122,12 @@ def fit(
         choose_candidates(model, sentences, keep=candidates if job.model.start else None)
         probabilities = predict_batches(scorer, dev_sentences)
     return Fit(model, vocabulary, last - recipe.attention_pretraining, probabilities)
+
+
+def _scorer(model: keras.Model) -> keras.Model:
+    """Return the model without its scopes, which its own call works out too."""
+    probability = declared_tensors(model).get("probability", model.outputs[0])
+    return keras.Model(model.inputs[0], probability)
 
 
 def run_epoch(model: keras.Model, batches: Epoch, title: str) -> float:

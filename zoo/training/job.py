@@ -27,7 +27,7 @@ from keras_uncertainty.text.lexicon import (
 )
 from keras_uncertainty.text.vocabulary import sentence_list
 from keras_uncertainty.zoo.models.registry import ZooModel, get_model
-from keras_uncertainty.zoo.training.distillation import distil, keep_untaught_kinds
+from keras_uncertainty.zoo.training.distillation import distil, keep_untaught_kinds, with_classes
 from keras_uncertainty.zoo.training.kinds import kinds_in_fine_tuning, kinds_to_train, labelled_for
 from keras_uncertainty.zoo.training.opinions import Teacher
 from keras_uncertainty.zoo.training.recipes import RECIPE_SETTINGS, Recipe, recipe_settings
@@ -118,9 +118,11 @@ class Job:
         training = {name: chosen.pop(name) for name in RECIPE_SETTINGS if name in chosen}
         settings = entry.settings(corpus.name, chosen)
         kinds, detectors = ModelKinds(), [teacher.detector for teacher in loaded]
+        if not entry.start:
+            settings |= _classes_setting(entry, corpus, overrides)
         if entry.start:
             kinds = kinds_in_fine_tuning(entry.start, corpus)
-        elif entry.tags_kinds and not settings.get("domains"):
+        elif len(corpus.labels) == 2 and entry.tags_kinds and not settings.get("domains"):
             kinds = kinds_to_train(settings["kinds"], corpus, detectors)
             settings["kinds"] = kinds.all
             settings["scopes"] = _check_scopes(overrides.get("scopes"), corpus, detectors)
@@ -153,6 +155,8 @@ class Job:
         """Return what to learn from `examples`, and then from any unlabelled text."""
         tokenizer = self.tokenizer
         targets = [targets_of(example, tokenizer, self.kinds) for example in examples]
+        if len(self.corpus.labels) > 2:
+            return with_classes(targets, self.unlabelled, self.teachers, tokenizer, self.corpus)
         if self.teachers:
             targets = distil(targets, self.unlabelled, self.teachers, tokenizer, self.kinds)
         if self.model.start and len(self.kinds.all) > 1:
@@ -233,6 +237,21 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _classes_setting(model: ZooModel, corpus: Corpus, given: Mapping[str, Any]) -> dict[str, int]:
+    """Return the setting that gives a model an output for each of more than two classes."""
+    classes = len(corpus.labels)
+    if classes == 2 and model.is_users:  # Its `classes`, if it has any, may mean something else.
+        return {}
+    if given.get("classes", classes) != classes:
+        raise KuzError(f"{corpus.name} has {classes} classes. Leave out the setting `classes`.")
+    if classes > 2 and "classes" not in model.defaults:
+        raise KuzError(
+            f"{model.name} takes two classes, and {corpus.name} has {classes} "
+            f"({', '.join(corpus.labels)}). Use a cnn or rnn model, transformer or svm_cues."
+        )
+    return {"classes": classes} if classes > 2 else {}
 
 
 def _check_scopes(wanted: bool | None, corpus: Corpus, teachers: Sequence[Detector]) -> bool:

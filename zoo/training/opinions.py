@@ -66,6 +66,11 @@ class Teacher:
                     np.savez(draft, allow_pickle=False, **arrays)
         return [self._opinions[text] for text in texts]
 
+    def class_probabilities(self, texts: Sequence[str]) -> np.ndarray:
+        """Return `(sentences, classes)`, for a teacher with more than two."""
+        log.info("Labelling %s sentences with %s.", f"{len(texts):,}", self.name)
+        return self.detector.predict_proba(texts)
+
     def _ask(self, texts: list[str]) -> dict[str, np.ndarray]:
         """Return the opinions on these sentences, end to end."""
         manifest, counted = self.detector.manifest, self.detector.kinds

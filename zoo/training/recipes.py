@@ -83,7 +83,7 @@ def recipe_settings(
 
 
 def _default(corpus: str, sentences: int) -> dict[str, Any]:
-    if corpus == "sst2":
+    if corpus in ("sst2", "sst5"):
         gentler = {"vector_dropout": 0.1, "word_dropout": 0.02}  # It has many times the examples.
         return {"epochs": 2, "batch_size": 128, "pool_k": 1, **gentler}
     if corpus == "wiki":  # Its labels are noisy, and its dev score gains nothing from the rest.

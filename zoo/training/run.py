@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -15,14 +15,15 @@ from keras_uncertainty import __version__
 from keras_uncertainty.atomic import next_numbered
 from keras_uncertainty.data import Example, ReadOptions, load_corpus
 from keras_uncertainty.data.corpora import Data
-from keras_uncertainty.evaluation import choose_threshold, score
 from keras_uncertainty.manifest import KERAS_FILE, VOCABULARY_FILE, Manifest
 from keras_uncertainty.model_folder import RESUME_PREFIX, check_destination, writing_model
+from keras_uncertainty.outputs import Output
 from keras_uncertainty.text import Tokenizer, Vocabulary
 from keras_uncertainty.text.vectors import load_vectors
 from keras_uncertainty.text.vocabulary import list_words
 from keras_uncertainty.zoo.models.registry import ZooModel
 from keras_uncertainty.zoo.training.job import Job
+from keras_uncertainty.zoo.training.judging import judge
 from keras_uncertainty.zoo.training.kinds import hidden_kinds
 
 if TYPE_CHECKING:
@@ -156,10 +157,12 @@ def _train_keras(job: Job, refit: bool, resume: Path | None) -> _Trained:
     first, final = fit_twice(job, refit, resume)
     manifest, best = describe(job, "keras", final.vocabulary, first.dev_probabilities, refit)
 
-    from keras_uncertainty.zoo.training.finishing import finish
+    from keras_uncertainty.zoo.training.finishing import finish, refit_drift
 
     labels = [example.label for example in job.dev]
-    manifest = finish(final, manifest, labels, first.dev_probabilities)
+    may_drift = refit and not manifest.is_multiclass
+    drift = refit_drift(first, final, job.core, manifest.threshold) if may_drift else 0.0
+    manifest = finish(final, manifest, labels, first.dev_probabilities, drift)
     return _Trained(manifest, final.vocabulary, lambda to: final.model.save(to / KERAS_FILE), best)
 
 
@@ -184,8 +187,9 @@ def describe(
     job: Job, format: str, vocabulary: Vocabulary, dev_probabilities: np.ndarray, refit: bool
 ) -> tuple[Manifest, float]:
     """Choose the threshold. Return a manifest that has it, and the smoothed dev score there."""
-    labels = [example.label for example in job.dev]
-    threshold, best = choose_threshold(labels, dev_probabilities, job.corpus.metric)
+    threshold, best, scores = judge(
+        job.dev, dev_probabilities, job.corpus.metric, calibrated=job.model.neural
+    )
     libraries = ["numpy", "keras" if job.model.neural else "scikit-learn"]
     manifest = Manifest(
         format=format,
@@ -196,9 +200,11 @@ def describe(
         hidden_kinds=hidden_kinds(job.kinds),
         settings=job.model.start.manifest.settings if job.model.start else job.settings,
         training=job.describe() | {"refit": refit},
-        dev=asdict(score(labels, dev_probabilities >= threshold)),
+        dev=scores,
         versions={"keras-uncertainty-zoo": __version__}
         | {n: metadata.version(n) for n in libraries},
         tokenizer=vocabulary.tokenizer.get_config(),
     )
+    if manifest.is_multiclass:
+        manifest.outputs["probabilities"] = Output("sentence", manifest.labels)
     return manifest, best

@@ -22,7 +22,7 @@ class Objective(NamedTuple):
 
     output: keras.KerasTensor
     loss: Any
-    targets: Sequence[Any]
+    targets: Sequence[Any] | np.ndarray
     weight: float = 1.0
 
 
@@ -39,6 +39,9 @@ def objectives(model: keras.Model, job: Job, targets: Sequence[Targets]) -> dict
             raise KuzError(f"No training sentence has the domain {absent[0]!r}. Check `domains`.")
         columns = [domain_columns(sentence, domains) for sentence in targets]
         found["label"] = Objective(declared["domain_scores"] + 0.0, DomainLoss(), columns)
+    elif len(job.corpus.labels) > 2:
+        table = np.array([sentence.classes for sentence in targets])
+        found["label"] = Objective(model.outputs[0], "categorical_crossentropy", table)
     else:
         labels = [sentence.label for sentence in targets]
         found["label"] = Objective(model.outputs[0], "binary_crossentropy", labels)

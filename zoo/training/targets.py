@@ -47,6 +47,7 @@ class Targets:
             kinds.
         scopes: For the first token of each cue whose scope is known, that scope's first and last.
         marked: `(tokens,)`: whether each is in one of the example's own `cues`.
+        classes: `(classes,)`: with more than two, the probability of each, in place of `label`.
     """
 
     text: str
@@ -59,6 +60,7 @@ class Targets:
     marked: np.ndarray
     domain: str | None = None
     repeats: int = 1
+    classes: np.ndarray | None = None
 
     @classmethod
     def unknown(cls, text: str, tokens: int, kinds: ModelKinds) -> "Targets":

@@ -22,7 +22,7 @@ import json, sys, time
 from keras_uncertainty import Detector
 detector, texts = Detector.load("fast"), [json.loads(line)["text"] for line in open(sys.argv[1])]
 start = time.perf_counter()
-detector.predict_proba(texts)
+getattr(detector, sys.argv[2])(texts)
 print(time.perf_counter() - start)
 """
 
@@ -41,9 +41,9 @@ def run(cores: list[int], *arguments: object) -> dict[str, float]:
     return {"seconds": time.perf_counter() - began, "megabytes": usage.ru_maxrss / 1024}
 
 
-def in_memory(cores: list[int], path: Path) -> float:
-    """Return the sentences a second of `predict_proba`, in one process for each core."""
-    processes = [start([core], sys.executable, "-c", IN_MEMORY, path) for core in cores]
+def in_memory(cores: list[int], path: Path, method: str) -> float:
+    """Return the sentences a second of a method of `Detector`, in one process for each core."""
+    processes = [start([core], sys.executable, "-c", IN_MEMORY, path, method) for core in cores]
     return sum(SMALL / float(process.communicate()[0]) for process in processes)
 
 
@@ -61,16 +61,18 @@ def measure(scratch: Path) -> dict:
 
     memory, runs = [], {}
     for name, cores, path in (("small", one, small), ("large", one, large), ("two", two, large)):
-        memory.append([in_memory(one, small), in_memory(two, small)])
+        jobs = (one, "predict_proba"), (one, "predict"), (two, "predict")
+        memory.append([in_memory(own, small, method) for own, method in jobs])
         runs[name] = run(cores, path, *fast)
     cold = [run(two, "--text", "X may be Basque.")["seconds"] for _ in range(5)]
-    alone, together = map(median, zip(*memory, strict=True))
-    return runs | {"in_memory": alone, "in_memory_twice": together, "cold_start": median(cold)}
+    rates = map(median, zip(*memory, strict=True))
+    names = ("probabilities_in_memory", "in_memory", "in_memory_twice")
+    return runs | dict(zip(names, rates, strict=True)) | {"cold_start": median(cold)}
 
 
 def markdown(results: dict) -> str:
     alone, together = results["in_memory"], results["in_memory_twice"]
-    rate = LARGE / results["large"]["seconds"]
+    bare, rate = results["probabilities_in_memory"], LARGE / results["large"]["seconds"]
 
     def row(title: str, name: str, sentences: int) -> list[str]:
         seconds, megabytes = results[name].values()
@@ -79,7 +81,8 @@ def markdown(results: dict) -> str:
     table = markdown_table(
         ["Run", "Seconds", "Sentences/s", "Peak MB a process"],
         [
-            ["`predict_proba` in memory, one core", "", f"{alone:,.0f}", ""],
+            ["`predict_proba` in memory, one core", "", f"{bare:,.0f}", ""],
+            ["`predict` in memory, one core", "", f"{alone:,.0f}", ""],
             ["The same in two independent processes", "", f"{together:,.0f}", ""],
             row(f"`kuz predict`, {SMALL:,} sentences, one core", "small", SMALL),
             row(f"`kuz predict`, {LARGE:,} sentences, one core", "large", LARGE),
@@ -88,7 +91,9 @@ def markdown(results: dict) -> str:
     )
     small, large, two = (results[name]["seconds"] for name in ("small", "large", "two"))
     return (
-        f"{table}\n- The command runs at {rate / alone:.2f} of the speed in memory.\n"
+        f"{table}\n- The command runs at {rate / alone:.2f} of the speed of `predict` in memory, "
+        f"which finds the same cues and scopes. That is {rate / bare:.2f} of the speed of "
+        "`predict_proba`, which finds none.\n"
         f"- Two cores are {large / two:.2f} times as fast as one. Two processes that share nothing "
         f"reach {together / alone:.2f} here.\n"
         f"- Ten times the sentences take {large / small:.1f} times as long.\n"

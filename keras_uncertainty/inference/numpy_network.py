@@ -9,8 +9,10 @@ from threadpoolctl import ThreadpoolController
 from keras_uncertainty.inference.tagger_arrays import NetworkArrays
 
 #: The states of this many tokens stay in the processor's cache.
-_TOKENS_AT_ONCE = 2048
+_TOKENS_AT_ONCE = 750
 _CANDIDATES_AT_ONCE = 512
+#: Beyond this share of the tokens, it is faster to score all, as neighbours share their states.
+_MOST_SCORED_ALONE = 0.25
 
 
 class NumpyNetwork:
@@ -30,15 +32,46 @@ class NumpyNetwork:
 
     def score(self, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Score every token of the sentences whose ids lie end to end."""
-        # A gap of id 0 after each sentence, which no convolution reaches across, keeps them apart.
-        gap = max(self._arrays.dilations)
-        places = np.arange(len(ids)) + gap * np.repeat(np.arange(len(lengths)), lengths)
-        row = np.zeros(len(ids) + gap * len(lengths), np.intp)
-        row[places] = ids
-        return self._score_row(row, places)
+        kernel, bias = self._arrays.head
+        members, units, outputs = kernel.shape
+        scores = np.empty((members, outputs, len(ids)), np.float32)
+        # For each layer, whether a token's left and right neighbours are in its own sentence.
+        place = np.arange(len(ids)) - np.repeat(lengths.cumsum() - lengths, lengths)
+        room = np.stack([place, np.repeat(lengths, lengths) - 1 - place])
+        dilations = np.array(self._arrays.dilations)[:, None, None]
+        with _one_thread():
+            for start in range(0, len(ids), _TOKENS_AT_ONCE):
+                # The part is wider than the tokens that it scores, by as much as they can see.
+                first, stop = max(start - self._reach, 0), start + _TOKENS_AT_ONCE
+                part = slice(first, stop + self._reach)
+                words = self._arrays.words.take(ids[part], axis=0).T.reshape(members, units, -1)
+                has_neighbour = (room[:, part] >= dilations).astype(np.float32)
+                for member in range(members):
+                    states = self._states(member, words[member], has_neighbour)
+                    scored = states[:, start - first : stop - first]
+                    scores[member, :, start:stop] = kernel[member].T @ scored
+        return scores + bias.mT
+
+    def _states(self, member: int, words: np.ndarray, has_neighbour: np.ndarray) -> np.ndarray:
+        """Return one member's last states, `(units, tokens)`, from its first."""
+        units, tokens = words.shape
+        # Each column is a token: its left neighbour, itself, its right one, and 1 for the bias.
+        window = np.empty((3 * units + 1, tokens), np.float32)
+        left, x, right = window[:-1].reshape(3, units, tokens)
+        x[...], window[-1] = words, 1
+        for r, kernel, (has_left, has_right) in zip(
+            self._arrays.dilations, self._fused, has_neighbour, strict=True
+        ):
+            left[:, :r], right[:, -r:] = 0, 0
+            np.multiply(x[:, :-r], has_left[r:], out=left[:, r:])
+            np.multiply(x[:, r:], has_right[:-r], out=right[:, :-r])
+            np.maximum(x, kernel[member] @ window, out=x)
+        return x
 
     def score_some(self, ids: np.ndarray, bounds: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """Score the given tokens alone, from only those states that each of them depends on."""
+        if len(tokens) > _MOST_SCORED_ALONE * len(ids):
+            return self.score(ids, np.diff(bounds)).take(tokens, axis=-1)
         sentence = np.searchsorted(bounds, tokens, side="right")
         near = tokens + np.array(self._offsets[0])[:, None]
         within = (bounds[sentence - 1] <= near) & (near < bounds[sentence])
@@ -67,36 +100,6 @@ class NumpyNetwork:
             }
         return x[0]
 
-    def _score_row(self, row: np.ndarray, places: np.ndarray) -> np.ndarray:
-        """Return the scores at the ascending `places`, working through `row` a part at a time."""
-        kernel, bias = self._arrays.head
-        scores = np.empty((len(kernel), kernel.shape[2], len(places)), np.float32)
-        padded = np.pad(row, self._reach)
-        with _one_thread():
-            for start in range(0, len(row), _TOKENS_AT_ONCE):
-                part = slice(*np.searchsorted(places, (start, start + _TOKENS_AT_ONCE)))
-                states = self._states(padded[start : start + _TOKENS_AT_ONCE + 2 * self._reach])
-                scores[..., part] = kernel.mT @ states.take(places[part] - start + self._reach, -1)
-        return scores + bias.mT
-
-    def _states(self, ids: np.ndarray) -> np.ndarray:
-        """Return `(members, units, tokens)`. Those within reach of either end are not right."""
-        members, units, _ = self._arrays.head[0].shape
-        # Each column is a token: its left neighbour, itself, its right one, 1, and 1 in a gap.
-        window = np.empty((members, 3 * units + 2, len(ids)), np.float32)
-        window[:, -2], window[:, -1] = 1, ids == 0
-        x = window[:, units : 2 * units]
-        x[...] = self._arrays.words.take(ids, axis=0).T.reshape(x.shape)
-        x[..., np.flatnonzero(ids == 0)] = 0
-        # All of a member's units shift as one. What wraps around lands within reach of an end.
-        flat, size = window.reshape(members, -1), units * len(ids)
-        for r, kernel in zip(self._arrays.dilations, self._fused, strict=True):
-            flat[:, :r], flat[:, r:size] = 0, flat[:, size : 2 * size - r]
-            flat[:, 2 * size : 3 * size - r] = flat[:, size + r : 2 * size]
-            flat[:, 3 * size - r : 3 * size] = 0
-            np.maximum(x, kernel @ window, out=x)
-        return x
-
 
 def _one_thread() -> AbstractContextManager[object]:
     """These products are small. On a busy machine, threads would only wait for each other."""
@@ -110,10 +113,10 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _fuse(kernel: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """Return the matrix that maps a window to x + W·window + b, and in a gap to far below 0.
+    """Return the matrix that maps a window to x + W·window + b.
 
-    The larger of that and x is the layer's output, x + relu(W·window + b), which stays 0 in a gap.
+    The larger of that and x is the layer's output, x + relu(W·window + b).
     """
     units = bias.shape[-1]
     residual = np.eye(3 * units, units, -units, np.float32)
-    return np.concatenate([kernel + residual, bias, np.full_like(bias, -1e30)], axis=1).mT.copy()
+    return np.concatenate([kernel + residual, bias], axis=1).mT.copy()

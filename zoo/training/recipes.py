@@ -79,15 +79,18 @@ def recipe_settings(
         raise KuzError("The paper has no recipe for this model. Leave out --recipe.")
     if own:
         return {**own, "epochs": default_epochs(sentences, own["epochs"])}
-    return _paper(model, corpus) if name == "paper" else _default(corpus, sentences)
+    return _paper(model, corpus) if name == "paper" else _default(model, corpus, sentences)
 
 
-def _default(corpus: str, sentences: int) -> dict[str, Any]:
+def _default(model: Mapping[str, Any], corpus: str, sentences: int) -> dict[str, Any]:
     if corpus in ("sst2", "sst5"):
         gentler = {"vector_dropout": 0.1, "word_dropout": 0.02}  # It has many times the examples.
         return {"epochs": 2, "batch_size": 128, "pool_k": 1, **gentler}
     if corpus == "wiki":  # Its labels are noisy, and its dev score gains nothing from the rest.
         return {"epochs": 4}
+    if model.get("encoder") == "rnn":  # A GRU of ten units underfits with the CNN's settings.
+        gentler = {"weight_decay": 0.1, "vector_dropout": 0.15, "dropout": 0.1}
+        return {"epochs": default_epochs(sentences), "learning_rate": 6e-3, **gentler}
     return {"epochs": default_epochs(sentences), "weight_decay": 0.5, "pool_k": 1}
 
 

@@ -27,7 +27,6 @@ from keras_uncertainty.export import export_onnx, export_savedmodel, export_tfli
 from keras_uncertainty.export.report import model_size
 from keras_uncertainty.inference.runner import BATCH_TOKENS, IdRunner, id_batch, length_batches
 from keras_uncertainty.layers import ExternalAttention
-from keras_uncertainty.text import Vocabulary
 from keras_uncertainty.zoo import create_model
 from keras_uncertainty.zoo.experiments.tables import markdown_table
 
@@ -106,7 +105,7 @@ def with_few_cues(detector: Detector) -> Detector:
     model, manifest = network(detector), detector.manifest
     vectors = model.get_layer("words").embeddings.numpy()
     cues = model.get_layer("attention").cue_vectors.numpy()[:FEW_CUES]
-    vocabulary = Vocabulary(detector.vocabulary.words, vectors)
+    vocabulary = detector.vocabulary.with_vectors(vectors)
     twin = create_model(manifest.model, vocabulary, cue_vectors=cues, **manifest.settings)
     return Detector.from_model(twin, vocabulary)
 

@@ -6,8 +6,9 @@ from sklearn import metrics
 
 from keras_uncertainty import KuzError
 from keras_uncertainty.evaluation import calibration_error, choose_threshold, compare, score
-from keras_uncertainty.evaluation.calibration import Platt
+from keras_uncertainty.evaluation.calibration import Platt, logit_drift
 from keras_uncertainty.evaluation.curves import Curve
+from keras_uncertainty.inference.decoding import sigmoid
 
 
 def test_scores_match_scikit_learn():
@@ -89,3 +90,10 @@ def test_the_threshold_for_a_wanted_precision_or_recall():
     assert curve.threshold_for(recall=1) == 0.1
     with pytest.raises(KuzError, match=r"best precision here is 0\.600"):
         curve.threshold_for(precision=0.9, recall=0.75)
+
+
+def test_drift_is_the_shift_of_the_logits_and_stays_small_without_evidence():
+    logits = np.random.default_rng(0).normal(-1, 2, 4000)
+    assert logit_drift(sigmoid(logits), sigmoid(logits + 1.5), 0.3) == pytest.approx(1.5, abs=0.02)
+    far = np.array([-9.0, 9.0] * 10)
+    assert abs(logit_drift(sigmoid(far), sigmoid(far + 1.5), 0.5)) < 0.02

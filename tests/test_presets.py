@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from keras_uncertainty import Detector, KuzError
@@ -139,3 +140,16 @@ def test_evaluate_reports_cues_mistakes_a_plot_and_a_threshold(kuz, tmp_path):
     assert json.loads(out)["recall"] == 1 > usual["recall"]
     assert "no fair test" in err
     assert "worst mistakes" in kuz(*arguments).out
+
+
+def test_a_presets_word_vectors_and_tagger_are_parts_for_another_network():
+    keras = pytest.importorskip("keras")
+    preset = Detector.load("fast")
+    network = preset.keras_model
+    vocabulary = preset.vocabulary.with_vectors(network.get_layer("words").get_weights()[0])
+    may, might, table = vocabulary.embed(["may", "might", "table"])
+    assert np.linalg.norm(may - might) < np.linalg.norm(may - table)
+
+    tags = keras.Model(network.input, network.get_layer("tagger").output)
+    scores = keras.ops.convert_to_numpy(tags(vocabulary.encode(["It may rain."])))
+    assert scores[0, :, 0, preset.manifest.all_kinds.index("possibility")].argmax() == 1

@@ -7,6 +7,7 @@ import pytest
 
 from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.data import Corpus, Example, split_dev
+from keras_uncertainty.evaluation import evaluate
 from keras_uncertainty.zoo import fine_tune, train
 from keras_uncertainty.zoo.training import fitting
 from keras_uncertainty.zoo.training.batches import Epoch
@@ -86,6 +87,23 @@ def test_the_refitted_model_has_learned_from_dev_too(toy_corpus, toy_vectors, tm
     assert hedged.min() > max(plain.max(), detector.threshold)
 
 
+def test_the_threshold_survives_a_refit_that_ends_with_another_bias(
+    toy_corpus, toy_vectors, tmp_path, monkeypatch
+):
+    fit = fitting.fit
+
+    def with_a_low_bias_in_the_refit(*arguments, dev=(), **options):
+        fitted = fit(*arguments, dev=dev, **options)
+        if not dev:
+            fitted.model.get_layer("probability").bias.assign_sub([4.0])
+        return fitted
+
+    monkeypatch.setattr(fitting, "fit", with_a_low_bias_in_the_refit)
+    quick = {"epochs": 5, "epoch_margin": 1.0, "learning_rate": 0.02, "vector_dropout": 0.0}
+    folder = train("cnn", toy_corpus, out=tmp_path, vectors=toy_vectors, **SMALL | quick)
+    assert evaluate(Detector.load(folder), toy_corpus.examples).scores.f1 > 0.9
+
+
 def test_numpy_numbers_are_taken_as_settings(run):
     settings = {"filters": np.int64(3), "filter_widths": [np.int32(2)], "dropout": np.float32(0.5)}
     manifest = run("m", epochs=np.int64(1), seed=np.int64(2), refit=False, **settings).manifest
@@ -102,7 +120,7 @@ def test_fine_tuning_on_unknown_words_is_warned_of(tmp_path, caplog):
 
 def test_dev_chooses_the_epoch(run, monkeypatch):
     scores = iter([0.5, 0.9, 0.89, 0.7])
-    monkeypatch.setattr(fitting, "choose_threshold", lambda *_: (0.5, next(scores)))
+    monkeypatch.setattr(fitting, "judge", lambda *_: Mock(score=next(scores)))
     assert run("m", epochs=4, refit=False).manifest.training["best_epoch"] == 3
 
 

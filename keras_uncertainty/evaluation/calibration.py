@@ -62,15 +62,15 @@ class Platt(NamedTuple):
 def logit_drift(before: ArrayLike, after: ArrayLike, threshold: float) -> float:
     """Return what to take from the logits `after`, for them to flag as many as those `before`.
 
-    A sentence near the threshold counts in part. Where few are near, the same prior as in
-    `Platt.fit` keeps the result small.
+    A sentence near the threshold counts in part. Where few are near, a standard normal prior keeps
+    the result small.
     """
     from scipy.optimize import brentq
 
     old, new = (logit(probabilities) - logit(threshold) for probabilities in (before, after))
 
     def surplus(drift: float) -> float:
-        return sigmoid(new - drift).sum() - sigmoid(old).sum() - 4 * drift
+        return sigmoid(new - drift).sum() - sigmoid(old).sum() - drift
 
     return float(brentq(surplus, -len(old) - 1, len(old) + 1))
 

@@ -44,28 +44,34 @@ def to_keras(arrays: TaggerArrays, name: str, kinds: Sequence[str], dropout: flo
     """Return the same function as a Keras model, with its tables frozen."""
     ids = keras.Input((None,), dtype="int32", name="ids")
 
-    def run(network: NetworkArrays, name: str, by_domain: bool = False) -> keras.KerasTensor:
+    def run(network: NetworkArrays, prefix: str, by_domain: bool = False) -> keras.KerasTensor:
         members, _, outputs = network.head[0].shape
-        options: dict[str, Any] = {"members": members, "dropout": dropout, "name": name}
+        options: dict[str, Any] = {"members": members, "dropout": dropout}
+        options["name"] = f"{prefix}tagger"
         if by_domain:
             tagger: DilatedTagger = CueTagger(network.dilations, domains=outputs // 3, **options)
         else:
             tagger = DilatedTagger(outputs, network.dilations, **options)
         words = keras.layers.Embedding(
-            *network.words.shape, "zeros", weights=network.words, mask_zero=True, trainable=False
+            *network.words.shape,
+            "zeros",
+            weights=network.words,
+            mask_zero=True,
+            trainable=False,
+            name=f"{prefix}words",
         )
         scores = tagger(words(ids))
         tagger.set_weights(list(network.weights.values()))
         return scores
 
     if kinds:
-        named = {"cue_scores": run(arrays.cues, "tagger")}
+        named = {"cue_scores": run(arrays.cues, "")}
         if arrays.scopes:
-            named["scope_features"] = run(arrays.scopes, "scope_tagger")
+            named["scope_features"] = run(arrays.scopes, "scope_")
         model = tagging_model(ids, keras.ops.not_equal(ids, 0), kinds, named, arrays.candidates)
     else:
         verdict = CueVerdict(dtype="float32", name="cues")
-        model = keras.Model(ids, verdict(run(arrays.cues, "tagger", by_domain=True))[0])
+        model = keras.Model(ids, verdict(run(arrays.cues, "", by_domain=True))[0])
         verdict.set_weights([arrays.calibration])
     model.name = name
     return model

@@ -1,5 +1,6 @@
 """The mapping from text to word ids and word vectors."""
 
+import copy
 import json
 import re
 import string
@@ -98,8 +99,19 @@ class Vocabulary:
     def vectors(self) -> np.ndarray:
         """The vector of each id, `(words, dim)`."""
         if self._vectors is None:
-            raise KuzError("A stored vocabulary has no vectors. They are in its model's embedding.")
+            raise KuzError(
+                "A stored vocabulary has no vectors. They are in its model's embedding: call "
+                'with_vectors(detector.keras_model.get_layer("words").get_weights()[0]).'
+            )
         return self._vectors
+
+    def with_vectors(self, vectors: np.ndarray) -> Self:
+        """Return a copy with these vectors, `(words, dim)`, such as a trained model's."""
+        if np.ndim(vectors) != 2 or len(vectors) != len(self):
+            raise KuzError(f"The vectors are {np.shape(vectors)}. Give {len(self):,} rows.")
+        other = copy.copy(self)
+        other._vectors = np.asarray(vectors, np.float32)
+        return other
 
     def __len__(self) -> int:
         return len(self.words)

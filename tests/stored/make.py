@@ -11,7 +11,7 @@ import numpy as np
 from keras_uncertainty import Detector
 from keras_uncertainty.data import Corpus, Example
 from keras_uncertainty.evaluation import calibrate
-from keras_uncertainty.export import export_numpy, export_savedmodel, export_tflite
+from keras_uncertainty.export import export_numpy, export_onnx, export_savedmodel, export_tflite
 from keras_uncertainty.manifest import FORMAT_VERSION, Manifest
 from keras_uncertainty.zoo import train
 from tests.checkpoints import save_checkpoint
@@ -64,8 +64,13 @@ def store_models(folder):
         folder / "transformer"
     )
     calibrate(folder / "svm_cues", Corpus(examples), folder / "calibrated")
-    for export in (export_numpy, export_savedmodel, export_tflite):
+    for export in (export_numpy, export_onnx, export_savedmodel, export_tflite):
         export(Detector.load(folder / "kinds_tagger"), folder / export.__name__)
+    three = Corpus(
+        [replace(e, label=n // 3 % 4 % 3) for n, e in enumerate(examples)], labels=(*"abc",)
+    )
+    train("cnn_ext_match", three, out=folder / "three_classes", **paper)
+    train("svm_cues", three, out=folder / "three_classes_svm")
     found = {p.name: list(map(asdict, Detector.load(p).predict(TEXTS))) for p in folder.iterdir()}
     (folder / "predictions.json").write_text(json.dumps(found, indent=1))
 

@@ -1,5 +1,6 @@
 """What Adel & Schütze 2017 report, and how their tables are laid out."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 CONTROL = "cnn_ext_word_random_cues"
@@ -46,56 +47,64 @@ PRECISION_RECALL = {
 
 
 class Table(NamedTuple):
-    """A table's rows. A `*` after a name is the paper's star on wiki, and `**` on bio too."""
+    """One of the tables.
+
+    Attributes:
+        stars: For a corpus, the models that the paper marks as significantly worse than its best.
+    """
 
     title: str
     corpora: tuple[str, ...]
-    rows: str
+    models: tuple[str, ...]
+    stars: Mapping[str, tuple[str, ...]] = {}
     recipe: str = "default"
-
-    @property
-    def models(self) -> list[str]:
-        return [row.rstrip("*") for row in self.rows.split()]
-
-    def starred(self, model: str, corpus: str) -> bool:
-        stars = {row.rstrip("*"): row.count("*") for row in self.rows.split()}
-        return self.corpora.index(corpus) < stars[model]
 
 
 _HEDGES = ("wiki", "bio")
-_SELECTIONS = "cnn_ext_word cnn_ext_word_kavg cnn_ext_word_perdim cnn_ext_word_perpos"
+_RNN_ALONE = ("rnn", "rnn_att_only", "rnn_int_hidden")
+_RNN_FOCUS = ("rnn", "rnn_int_hidden", "rnn_int_word", "rnn_ext_hidden", "rnn_ext_word")
+_CNN_FOCUS = ("cnn_int_hidden", "cnn_int_word", "cnn_ext_hidden", "cnn_ext_word")
+_SELECTIONS = ("cnn_ext_word", "cnn_ext_word_kavg", "cnn_ext_word_perdim", "cnn_ext_word_perpos")
 
 TABLES = [
-    Table("Table 1: baselines", _HEDGES, "svm_cues** rnn* cnn"),
+    Table(
+        "Table 1: baselines",
+        _HEDGES,
+        ("svm_cues", "rnn", "cnn"),
+        stars={"wiki": ("svm_cues", "rnn"), "bio": ("svm_cues",)},
+    ),
     Table(
         "Table 2: attention alone or combined",
         _HEDGES,
-        "rnn* rnn_att_only* rnn_int_hidden* cnn* cnn_att_only* cnn_int_hidden",
+        (*_RNN_ALONE, "cnn", "cnn_att_only", "cnn_int_hidden"),
+        stars={"wiki": (*_RNN_ALONE, "cnn", "cnn_att_only")},
     ),
     Table(
         "Table 3: focus and source",
         _HEDGES,
-        "rnn* rnn_int_hidden* rnn_int_word* rnn_ext_hidden* rnn_ext_word* "
-        "cnn** cnn_int_hidden cnn_int_word* cnn_ext_hidden* cnn_ext_word",
+        (*_RNN_FOCUS, "cnn", *_CNN_FOCUS),
+        stars={"wiki": (*_RNN_FOCUS, "cnn", "cnn_int_word", "cnn_ext_hidden"), "bio": ("cnn",)},
     ),
     Table("Table 4: averaging or keeping the order", _HEDGES, _SELECTIONS),
     Table(
         "Table 5: earlier systems",
         _HEDGES,
-        "svm_cues hmm_cues crf_cues cnn_ext_word cnn_ext_word_kavg",
+        ("svm_cues", "hmm_cues", "crf_cues", "cnn_ext_word", "cnn_ext_word_kavg"),
     ),
-    Table(
-        "Table 6: focus and source on SST-2",
-        ("sst2",),
-        "cnn cnn_att_only cnn_int_hidden cnn_int_word cnn_ext_hidden cnn_ext_word",
-    ),
+    Table("Table 6: focus and source on SST-2", ("sst2",), ("cnn", "cnn_att_only", *_CNN_FOCUS)),
     Table("Table 7: averaging or keeping the order on SST-2", ("sst2",), _SELECTIONS),
     Table(
         "Control: random vectors in place of the cues",
         (*_HEDGES, "sst2"),
-        f"cnn cnn_int_word cnn_ext_word {CONTROL}",
+        ("cnn", "cnn_int_word", "cnn_ext_word", CONTROL),
     ),
-    Table("The paper's own recipe", _HEDGES, "cnn** cnn_ext_word", recipe="paper"),
+    Table(
+        "The paper's own recipe",
+        _HEDGES,
+        ("cnn", "cnn_ext_word"),
+        stars={"wiki": ("cnn",), "bio": ("cnn",)},
+        recipe="paper",
+    ),
 ]
 
 #: The rows that carry the paper's main claim, and so get several seeds.

@@ -67,7 +67,7 @@ def _column(results: Results, table: Table, corpus: str) -> dict[str, str]:
 
 def _published(table: Table, model: str, corpus: str) -> str:
     value = getattr(ROWS[model], corpus)
-    return "" if value is None else f"{value:.2f}" + _STAR * table.starred(model, corpus)
+    return "" if value is None else f"{value:.2f}" + _STAR * (model in table.stars.get(corpus, ()))
 
 
 def _precision_recall(results: Results) -> str:

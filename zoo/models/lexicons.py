@@ -9,7 +9,6 @@ from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.manifest import KERAS_FILE, VOCABULARY_FILE
 from keras_uncertainty.model_folder import check_destination, writing_model
 from keras_uncertainty.outputs import Output
-from keras_uncertainty.text import Vocabulary
 from keras_uncertainty.text.lexicon import known_phrases, plain_phrases, read_cues
 
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ def replace_cues(
         raise KuzError(f"{model} is an export. Replace the cues of its model, and export again.")
     words, manifest = detector.vocabulary, detector.manifest
     phrases = known_phrases(plain_phrases(given, words.tokenizer), words)
-    vectors = Vocabulary(words.words, network.get_layer("words").get_weights()[0], words.tokenizer)
+    vectors = words.with_vectors(network.get_layer("words").get_weights()[0])
     copy = _with_cues(network, vectors.embed(phrases), phrases)
     manifest = replace(
         manifest,

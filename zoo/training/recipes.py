@@ -85,7 +85,7 @@ def recipe_settings(
 def _default(model: Mapping[str, Any], corpus: str, sentences: int) -> dict[str, Any]:
     if corpus in ("sst2", "sst5"):
         gentler = {"vector_dropout": 0.1, "word_dropout": 0.02}  # It has many times the examples.
-        return {"epochs": 2, "batch_size": 128, "pool_k": 1, **gentler}
+        return {"epochs": 2, "batch_size": 128, "activation": "relu", "pool_k": 1, **gentler}
     if corpus == "wiki":  # Its labels are noisy, and its dev score gains nothing from the rest.
         return {"epochs": 4}
     if model.get("encoder") == "rnn":  # A GRU of ten units underfits with the CNN's settings.

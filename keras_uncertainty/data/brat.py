@@ -13,8 +13,8 @@ from typing import NamedTuple
 from keras_uncertainty.data.annotating import MarkedSentence
 from keras_uncertainty.data.cue_types import CueTypes
 from keras_uncertainty.data.records import ReadOptions
-from keras_uncertainty.data.sources import is_undecoded, wrong_encoding
-from keras_uncertainty.documents.files import MEGABYTE, read_bytes
+from keras_uncertainty.data.sources import is_undecoded
+from keras_uncertainty.documents.files import MEGABYTE, read_bytes, unknown_encoding, wrong_encoding
 from keras_uncertainty.documents.splitting import SentenceTooLong, split_sentences
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.spans import Cue, Span
@@ -92,7 +92,7 @@ def _read_text(path: Path, encoding: str) -> str:
     try:
         text = read_bytes(path, _MOST_BYTES).decode(encoding.removesuffix("-sig"))
     except LookupError as error:
-        raise KuzError(f"No encoding is named {encoding}. Try cp1252 or utf-16.") from error
+        raise unknown_encoding(encoding) from error
     except UnicodeError as error:
         raise KuzError(f"{path} is {wrong_encoding(encoding)}") from error
     if is_undecoded(text):

@@ -9,7 +9,8 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from keras_uncertainty.data.records import Record
-from keras_uncertainty.data.sources import MAX_RECORD, TOO_LONG, open_bytes
+from keras_uncertainty.data.sources import MAX_RECORD, TOO_LONG
+from keras_uncertainty.documents.files import open_bytes
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.spans import HEDGE, NEGATION, Cue, Span
 

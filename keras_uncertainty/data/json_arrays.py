@@ -7,7 +7,8 @@ from typing import Any
 
 from keras_uncertainty.data.json_values import decode
 from keras_uncertainty.data.records import Fault, Record
-from keras_uncertainty.data.sources import MAX_RECORD, TOO_LONG, is_undecoded, wrong_encoding
+from keras_uncertainty.data.sources import MAX_RECORD, TOO_LONG, is_undecoded
+from keras_uncertainty.documents.files import wrong_encoding
 from keras_uncertainty.errors import KuzError
 
 _SPACE = re.compile(r"[ \t\r\n]*")

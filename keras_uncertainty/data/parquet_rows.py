@@ -20,7 +20,8 @@ from keras_uncertainty.data.records import (
     describe,
     distinct_names,
 )
-from keras_uncertainty.data.sources import STDIN, open_bytes
+from keras_uncertainty.data.sources import STDIN
+from keras_uncertainty.documents.files import open_bytes
 from keras_uncertainty.errors import KuzError
 
 log = logging.getLogger(__name__)

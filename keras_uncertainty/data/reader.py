@@ -27,10 +27,10 @@ from keras_uncertainty.data.sources import (
     open_text,
     read_lines,
     read_pieces,
-    wrong_encoding,
 )
 from keras_uncertainty.data.tables import DELIMITERS, read_table
 from keras_uncertainty.documents import DOCUMENT_FORMATS, read_document
+from keras_uncertainty.documents.files import wrong_encoding
 from keras_uncertainty.documents.splitting import WINDOW, SentenceTooLong, split_sentences
 from keras_uncertainty.errors import KuzError, import_extra
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from keras_uncertainty.documents import DOCUMENT_FORMATS
+from keras_uncertainty.documents.files import DEFAULT_ENCODING
 from keras_uncertainty.documents.languages import language_code
 from keras_uncertainty.errors import KuzError, check_choice
 
@@ -43,7 +44,7 @@ class ReadOptions:
     """
 
     input_format: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str = DEFAULT_ENCODING
     text_column: str | None = None
     label_column: str | None = None
     positive_label: str | None = None

@@ -1,20 +1,19 @@
 """Files, folders and standard input, opened as bytes or as lines, gzipped or not."""
 
-import gzip
 import io
 import logging
 import os
 import re
-import sys
-import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from keras_uncertainty.data.records import describe
 from keras_uncertainty.documents import DOCUMENT_SUFFIXES, document_format, refuse_binary
+from keras_uncertainty.documents.files import is_gzipped as is_gzipped  # A released import path.
+from keras_uncertainty.documents.files import open_bytes, unknown_encoding, wrong_encoding
 from keras_uncertainty.errors import KuzError
 
 log = logging.getLogger(__name__)
@@ -42,10 +41,6 @@ _UNDECODED = re.compile("[\0\udc80-\udcff]")
 #: Hidden files, and the locks that Word and Excel keep beside an open file.
 _HIDDEN = (".", "~$")
 _MOST_NAMED = 20
-
-
-def is_gzipped(path: Path) -> bool:
-    return path.name.lower().endswith(".gz")
 
 
 def suffix_of(name: str) -> str:
@@ -109,17 +104,6 @@ def _walk(folder: Path, suffixes: Collection[str]) -> Iterator[tuple[Path, str]]
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[Any]:
-    """Open a file, or standard input for `-`."""
-    opener: Any = gzip.open if is_gzipped(path) else open
-    try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else opener(path, "rb") as file:
-            yield file
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise KuzError(f"{path} is not a whole gzip file ({error}). Copy it again.") from error
-
-
-@contextmanager
 def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
     """Open a file as text with its own line ends. `is_undecoded` finds where that went wrong."""
     with open_bytes(path) as file:
@@ -130,7 +114,7 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
             codec = "utf-8" if encoding == "utf-8-sig" else encoding
             text = io.TextIOWrapper(file, codec, "surrogateescape", newline="")
         except LookupError as error:
-            raise KuzError(f"No encoding is named {encoding}. Try cp1252 or utf-16.") from error
+            raise unknown_encoding(encoding) from error
         try:
             yield text
         except UnicodeError as error:
@@ -186,10 +170,3 @@ def line_fault(line: str, encoding: str) -> str | None:
     if len(line) > MAX_RECORD:
         return TOO_LONG
     return wrong_encoding(encoding) if is_undecoded(line) else None
-
-
-def wrong_encoding(encoding: str) -> str:
-    return (
-        f"not {encoding.removesuffix('-sig')} text, or holds a NUL. Save it as UTF-8, or name its "
-        "encoding with --encoding (cp1252, utf-16, ...)."
-    )

@@ -14,14 +14,14 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from keras_uncertainty.data.headers import HEADER_SEARCH, NoTextColumn, column_names, find_header
 from keras_uncertainty.data.records import ReadOptions, Record, describe, find_column, fold
-from keras_uncertainty.data.sources import open_bytes
 from keras_uncertainty.data.tables import table_records
+from keras_uncertainty.documents.files import MEGABYTE, open_bytes
 from keras_uncertainty.errors import KuzError, unknown_name
 
 log = logging.getLogger(__name__)
 
 #: The most bytes in a workbook, zipped or unzipped. A whole sheet is in memory at once.
-MAX_WORKBOOK = 200_000_000
+MAX_WORKBOOK = 200 * MEGABYTE
 #: The most cells from A1 to a sheet's last row and column with a value. Empty ones take memory too.
 MAX_CELLS = 10_000_000
 
@@ -136,7 +136,7 @@ def _as_datetime(value: date) -> datetime:
 def _check_limits(content: bytes, where: str) -> None:
     if content.startswith(_COMPOUND_FILE):
         raise KuzError(f"{where} has a password, or is an old .xls. Save it as XLSX without one.")
-    too_large = f"{where} unzips to more than {MAX_WORKBOOK // 10**6} MB. Save it as CSV."
+    too_large = f"{where} unzips to more than {MAX_WORKBOOK // MEGABYTE} MB. Save it as CSV."
     if len(content) > MAX_WORKBOOK:
         raise KuzError(too_large)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:

@@ -1,4 +1,4 @@
-"""Opening a document, gzipped or not, within the limits on its size."""
+"""Opening and decoding a file, gzipped or not, within the limits on its size."""
 
 import codecs
 import gzip
@@ -17,18 +17,26 @@ DEFAULT_ENCODING = "utf-8-sig"
 
 
 def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+    return path.name.lower().endswith(".gz")
 
 
 @contextmanager
-def open_document(path: Path) -> Iterator[Any]:
-    """Open a file as bytes, or standard input for `-`."""
+def open_bytes(path: Path) -> Iterator[Any]:
+    """Open a file, or standard input for `-`."""
     opener: Any = gzip.open if is_gzipped(path) else open
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else opener(path, "rb") as file:
             yield file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise KuzError(f"{path} is not a whole gzip file ({error}). Copy it again.") from error
+
+
+@contextmanager
+def open_document(path: Path) -> Iterator[Any]:
+    """Open a file as `open_bytes` does, and turn any `OSError` into a `KuzError`."""
+    try:
+        with open_bytes(path) as file:
+            yield file
     except OSError as error:
         raise KuzError(
             f"{path} cannot be read ({error.strerror}). Check the path and its permissions."
@@ -54,11 +62,8 @@ def decode(path: Path, chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
     try:
         "".encode(encoding)  # Refuses the codecs that are not for text, too.
     except LookupError as error:
-        raise KuzError(f"No encoding is named {encoding}. Try cp1252 or utf-16.") from error
-    wrong = KuzError(
-        f"{path} is not {encoding.removesuffix('-sig')} text, or holds a NUL. Save it as UTF-8, "
-        "or name its encoding with --encoding (cp1252, utf-16, ...)."
-    )
+        raise unknown_encoding(encoding) from error
+    wrong = KuzError(f"{path} is {wrong_encoding(encoding)}")
     try:
         for index, text in enumerate(codecs.iterdecode(chunks, encoding)):
             if "\0" in text:
@@ -66,3 +71,15 @@ def decode(path: Path, chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
             yield text if index else text.removeprefix("\ufeff")
     except UnicodeError as error:
         raise wrong from error
+
+
+def unknown_encoding(encoding: str) -> KuzError:
+    return KuzError(f"No encoding is named {encoding}. Try cp1252 or utf-16.")
+
+
+def wrong_encoding(encoding: str) -> str:
+    """Return the end of a message on a file or a line that cannot be decoded."""
+    return (
+        f"not {encoding.removesuffix('-sig')} text, or holds a NUL. Save it as UTF-8, or name its "
+        "encoding with --encoding (cp1252, utf-16, ...)."
+    )

@@ -99,6 +99,14 @@ def test_a_slip_or_a_wrong_column_is_no_class(labels, message, tmp_path):
         split_dev(load_corpus(write_table(tmp_path / "a.csv", numbered(labels))))
 
 
+def test_nan_is_a_missing_label_and_no_class(tmp_path):
+    labels = [0.0, 1.0, float("nan")] * 9
+    path = tmp_path / "a.jsonl"
+    path.write_text("\n".join(json.dumps({"text": "It is.", "label": label}) for label in labels))
+    with pytest.raises(KuzError, match="line 3: no label"):
+        load_corpus(path)
+
+
 def test_a_corpus_must_name_each_class():
     with pytest.raises(KuzError, match="has the label 2, but 2 classes"):
         split_dev(Corpus([Example(str(n), n % 3) for n in range(30)]))

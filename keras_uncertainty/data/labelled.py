@@ -13,7 +13,7 @@ from keras_uncertainty.data.cue_fields import TAG_FIELDS, BadCues, as_list, cue_
 from keras_uncertainty.data.cue_types import CueTypes
 from keras_uncertainty.data.example import Example
 from keras_uncertainty.data.reader import read_blocks
-from keras_uncertainty.data.records import Block, Fault, ReadOptions, find_column, fold
+from keras_uncertainty.data.records import Block, Fault, ReadOptions, as_text, find_column, fold
 from keras_uncertainty.data.sources import format_of, list_files, suffix_of
 from keras_uncertainty.data.token_tags import BadToken, find_tokens, join_tokens, tagged_spans
 from keras_uncertainty.errors import KuzError
@@ -207,7 +207,7 @@ def _spelling(row: _Row, cues: tuple[Cue, ...] | None, options: ReadOptions) -> 
     label = row.get(*options.label_names)
     if cues is not None and not _has_label_field(row, options):
         label = any(cue.kind != NEGATION for cue in cues)
-    if label is None or not str(label).strip():
+    if not str(as_text(label)).strip():  # Null and NaN are missing labels, not classes.
         raise row.error(
             f"no label in a field named {options.label_names[0]!r}. Fill it in, or name its field "
             "with --label-column. In a text file, write `label :: sentence`."

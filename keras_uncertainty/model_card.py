@@ -6,7 +6,7 @@ from typing import Any
 from keras_uncertainty.escaping import printable
 from keras_uncertainty.manifest import Manifest
 from keras_uncertainty.text import MAX_TOKENS
-from keras_uncertainty.text.vectors import MINILM
+from keras_uncertainty.text.vectors import MINILM, MULTILINGUAL
 
 #: The Hugging Face Hub reads this. The licence and the language are for the author to add.
 _METADATA = """---
@@ -28,6 +28,7 @@ _CREDITS = {
 }
 _VECTORS = {
     "minilm": f"`{MINILM}` (Apache 2.0)",
+    "multilingual": f"`{MULTILINGUAL}`",
     "word2vec": "a word2vec model of its own training text",
 }
 _SCORES = {
@@ -115,7 +116,10 @@ def _sentences(facts: dict[str, Any]) -> str:
 def _scores(manifest: Manifest) -> list[str]:
     dev, training = manifest.dev, manifest.training
     advice = "For a fair test, run `kuz evaluate` on labelled text that the model has not seen."
-    if not (names := [name for name in _SCORES if name in dev]):
+    names = [name for name in _SCORES if name in dev]
+    if "macro_f1" in names:  # `f1` is then the same number.
+        names = [name for name in names if name != "f1"]
+    if not names:
         return [f"None were recorded. {advice}"]
     if "calibrated_on" in training:
         facts = [f"In percent, on the {dev['sentences']:,} sentences that it was calibrated on."]

@@ -46,6 +46,14 @@ def test_a_card_credits_the_data_of_every_earlier_run(trained):
     assert all(part in before for part in ("30,000", "1,200", "Szarvas", "model-labelled"))
 
 
+def test_a_card_of_three_classes_gives_f1_once_and_names_its_vectors():
+    manifest = Manifest.load(STORED / "2" / "three_classes")
+    training = manifest.training | {"vectors": "multilingual"}
+    text = render_card(replace(manifest, training=training))
+    assert "| Precision | Recall | Macro F1 | Accuracy |" in text
+    assert "paraphrase-multilingual-MiniLM" in text
+
+
 def test_names_stay_text_in_a_card(trained):
     name = "`<img src=x>\n\n# [a](b) \x1b"
     training = {"corpus": name, "sentences": 1}

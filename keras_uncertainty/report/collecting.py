@@ -30,6 +30,8 @@ def collect(
             breaks off halfway is left out whole.
         advance: Is told how many more sentences were scored.
     """
+    if detector.manifest.is_multiclass:
+        raise KuzError("A report is for two classes, and this model has more. Use `predict_file`.")
     batch: list[tuple[DocumentReport, Sentence]] = []
 
     def score() -> None:

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 from lxml import html
 
-from keras_uncertainty import KuzError
+from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.cli.report import report
-from keras_uncertainty.report import render_csv, render_json
+from keras_uncertainty.data import ReadOptions
+from keras_uncertainty.report import Report, collect, render_csv, render_json
 from tests.report.samples import DOCUMENTS, report_of
 
 
@@ -108,3 +109,9 @@ def test_a_report_within_the_folder_can_be_made_again(out):
 def test_an_unfit_out_is_refused(out, message):
     with pytest.raises(KuzError, match=message):
         run("in", "--out", out)
+
+
+def test_collecting_refuses_a_model_of_three_classes():
+    detector = Detector.load(Path(__file__).parents[1] / "stored" / "2" / "three_classes_svm")
+    with pytest.raises(KuzError, match="A report is for two classes"):
+        collect(Report("svm", 0.5), [Path("in/a.txt")], detector, ReadOptions())

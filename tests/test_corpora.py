@@ -63,6 +63,13 @@ def test_a_download_is_checked_and_kept(server, data_dir, monkeypatch):
     assert load_corpus("bio", "test").examples[0].text == "It may."
 
 
+def test_a_data_folder_that_cannot_be_written_is_named(server, data_dir, monkeypatch):
+    monkeypatch.setitem(files.DOWNLOADS, "task2_eval_rev.xml", (server.url, ""))
+    data_dir.write_text("a file")
+    with pytest.raises(KuzError, match="Cannot write in"):
+        load_corpus("bio", "test")
+
+
 def test_wiki_says_where_to_get_it_and_loads_the_official_files(data_dir):
     with pytest.raises(KuzError, match=r"rgai\.inf\.u-szeged\.hu"):
         load_corpus("wiki")

@@ -31,6 +31,8 @@ def fetch(corpus: str, name: str) -> Path:
     try:
         with staged(path) as draft:
             pooch.retrieve(address + name, sha256, fname=name, path=draft.parent)
+    except KuzError:  # The folder cannot be written, which is no fault of the network.
+        raise
     except (OSError, ValueError) as error:
         cause = "wrong checksum" if type(error) is ValueError else type(error).__name__
         raise KuzError(

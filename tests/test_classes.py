@@ -1,6 +1,7 @@
 """More than two classes, from a labelled file to every export."""
 
 import json
+import runpy
 import zipfile
 from itertools import product
 
@@ -19,6 +20,7 @@ from keras_uncertainty.zoo.classifier import ZooClassifier
 from keras_uncertainty.zoo.models.registry import get_model
 from tests.conftest import some_quick
 from tests.export.models import SENTENCES, SIZES, tiny_model
+from tests.inference.test_examples import EXAMPLES
 from tests.server.conftest import PREDICT, serving
 
 NAMES = ("likely", "possible", "sure")
@@ -275,6 +277,10 @@ def test_exports_give_every_class(
     expected = network.predict_on_batch(toy_vocabulary.encode(SENTENCES))
     np.testing.assert_allclose(exported.predict_proba(SENTENCES), expected, atol=1e-4)
     assert exported.manifest.outputs["probabilities"].labels == exported.labels == NAMES
+    if format == "tflite":
+        client = runpy.run_path(EXAMPLES / "tflite_client.py")
+        labels = [label for _, label, _ in client["predict"](tmp_path / "e", SENTENCES)]
+        assert labels == expected.argmax(axis=1).tolist()
 
 
 def test_the_server_answers_as_the_savedmodel_does(model, exports, tmp_path):

@@ -21,6 +21,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("exported_models/*/README.md")]
 #: Pages that one reader goes through in order, so that each may use what the earlier ones made.
 READINGS = [
+    "guide",
     "../README kinds predicting python documents report evaluating explaining training",
     "../README models exports serving",
     "layers attention",
@@ -46,6 +47,9 @@ def _part(corpus, split):
 def users_files(kuz, toy_corpus, kinds_corpus, toy_vectors, monkeypatch):
     table = "text,label\n" + "".join(f"{e.text},{e.label}\n" for e in toy_corpus.examples)
     Path("labelled.csv").write_text(table, "utf-8")
+    Path("held_out.csv").write_text(table, "utf-8")
+    three = "".join(f"{e.text},{len(e.text) % 3}\n" for e in toy_corpus.examples)
+    Path("three_classes.csv").write_text(f"text,label\n{three}", "utf-8")
     Path("claims.csv.gz").write_bytes(gzip.compress(table.encode()))
     Path("articles").mkdir()
     Path("articles/a.txt").write_text("It may rain. It is June.")

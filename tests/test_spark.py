@@ -2,6 +2,7 @@ import os
 import shutil
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
@@ -139,3 +140,13 @@ def test_mistakes_are_named_before_any_job_runs(spark):
         add_predictions(frame.select("text", "text"))
     with pytest.raises(KuzError, match="kind"):
         add_predictions(frame, kinds=["absent"])
+
+
+def test_more_than_two_classes(spark):
+    model, texts = Path(__file__).with_name("stored") / "2" / "three_classes_svm", ["Ana is away."]
+    frame = spark.createDataFrame([(texts[0],), (None,)], "text string")
+    found, null = add_predictions(frame, model).collect()
+    [expected] = Detector.load(model).predict(texts)
+    assert (found.label, found.label_name) == (expected.label, expected.label_name)
+    assert found.probabilities == pytest.approx(expected.probabilities)
+    assert null.probabilities is None

@@ -58,8 +58,11 @@ async function main(folder, sentences) {
     const ids = encode(sentence);
     if (!ids.length) ids.push(PADDING_ID);
     const input = new Tensor("int32", Int32Array.from(ids), [1, ids.length]);
-    const [probability] = (await session.run({ ids: input })).probability.data;
-    const label = Number(probability >= manifest.threshold);
+    const outputs = await session.run({ ids: input });
+    const [probability] = outputs.probability.data;
+    const label = outputs.probabilities // Only a model with more than two classes has those.
+      ? outputs.probabilities.data.indexOf(probability)
+      : Number(probability >= manifest.threshold);
     console.log([probability.toFixed(6), label, sentence].join("\t"));
   }
 }

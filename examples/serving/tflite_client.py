@@ -127,6 +127,8 @@ def predict(folder, sentences):
         outputs = {name: values[0] for name, values in batch.items()}
         probability = float(outputs["probability"])
         label = int(probability >= manifest["threshold"])
+        if "probabilities" in outputs:  # It has more than two classes.
+            label = int(outputs["probabilities"].argmax())
         yield probability, label, find_cues(outputs, tokens, label, manifest)
 
 

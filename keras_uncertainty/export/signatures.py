@@ -51,7 +51,8 @@ def serving_signatures(
 
     def predict(text: tf.Tensor) -> Outputs:
         outputs = explain(text)
-        return {name: outputs[name] for name in _VERDICT + _CLASSES * manifest.is_multiclass}
+        names = _VERDICT + _CLASSES if manifest.is_multiclass else _VERDICT
+        return {name: outputs[name] for name in names}
 
     def cues(text: tf.Tensor) -> Outputs:
         outputs = explain(text)

@@ -123,12 +123,11 @@ def _letters(text: str) -> Counter[str]:
 
 def _predict(texts: list[str]) -> list[Prediction]:
     """Stand in for a model: each sentence's first character is a cue, and all of it the scope."""
-    return [
-        Prediction(
-            t, 0.5, 1, False, (Cue(t[:1], 0, 1, "k", 0.5, Span(t, 0, len(t))),) * bool(t), ()
-        )
-        for t in texts
-    ]
+    predictions = []
+    for text in texts:
+        cue = Cue(text[:1], 0, 1, "k", 0.5, Span(text, 0, len(text)))
+        predictions.append(Prediction(text, 0.5, 1, False, (cue,) if text else (), ()))
+    return predictions
 
 
 def _check_outputs(blocks: list[Block]) -> None:

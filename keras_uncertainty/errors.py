@@ -1,4 +1,4 @@
-"""The error for mistakes that a user can mend."""
+"""The error for mistakes that a user can mend, and the wording that its messages share."""
 
 import difflib
 import importlib
@@ -37,6 +37,17 @@ def check_choice(kind: str, name: object, known: Iterable[str]) -> None:
     names = list(known)
     if name not in names:
         raise unknown_name(kind, name, names)
+
+
+def first_few(names: Iterable[str], most: int) -> str:
+    """Join at most this many names with commas, and end with "..." if there are more."""
+    listed = list(names)
+    return ", ".join(listed if len(listed) <= most else [*listed[:most], "..."])
+
+
+def counted(count: int, noun: str) -> str:
+    """Return such as "1 cell" or "2 cells"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -77,7 +77,9 @@ def _kinds(sentences: Sequence[MarkedSentence]) -> tuple[tuple[str, ...], tuple[
     for sentence in sentences:
         kinds = dict.fromkeys(cue.kind for cue in sentence.cues or () if cue.kind)
         for kind in kinds:
-            alone.setdefault(kind, []).extend([sentence.label] * (len(kinds) == 1))
+            labels_where_alone = alone.setdefault(kind, [])
+            if len(kinds) == 1:
+                labels_where_alone.append(sentence.label)
         if not sentence.label:
             in_label_0.update(kinds)
 

@@ -18,7 +18,7 @@ from keras_uncertainty.data.token_tags import (
     join_tokens,
     tagged_spans,
 )
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, counted
 
 CONLL_SUFFIXES = (".conll", ".conllu", ".bio", ".iob", ".iob2")
 _NEW_DOCUMENT = re.compile(r"-DOCSTART-|#\s*newdoc\b")
@@ -68,7 +68,7 @@ def read_conll(path: Path, options: ReadOptions, cue_types: CueTypes) -> list[Ma
     _check_widths(path, lines)
     is_numbered = all(s.lines[0].cells[0] in ("0", "1") for s in sentences if s.lines)
     is_numbered = is_numbered or all(line.cells[0].isdecimal() for line in lines)
-    token_column = int(is_numbered)
+    token_column = 1 if is_numbered else 0
     if options.text_column:
         token_column = _column(path, options.text_column, header, lines[0])
     if options.label_column:
@@ -146,7 +146,7 @@ def _check_widths(path: Path, lines: Sequence[_Line]) -> None:
     for number, cells in lines:
         if len(cells) != usual or usual < 2:
             raise KuzError(
-                f"{path}, line {number}: {len(cells)} column{'s' * (len(cells) > 1)}, where "
+                f"{path}, line {number}: {counted(len(cells), 'column')}, where "
                 f"{max(usual, 2)} are expected. Write a token and its tags on each line, with tabs "
                 "or spaces between them, or give --delimiter."
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from keras_uncertainty.data.records import fold
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, first_few
 from keras_uncertainty.spans import NEGATION, Cue
 
 log = logging.getLogger(__name__)
@@ -62,8 +62,8 @@ class CueTypes:
 
         A test set may well lack a rare type, so there it is enough that one of them occurs.
         """
-        found = ", ".join(f"{name} ({n:,})" for name, n in self._found.most_common(_MOST_NAMED))
-        found += ", ..." * (len(self._found) > _MOST_NAMED)
+        counts = (f"{name} ({count:,})" for name, count in self._found.most_common())
+        found = first_few(counts, _MOST_NAMED)
         if found and not self.are_given:
             raise KuzError(
                 f"{source} has annotations of the types {found}. Say which of them are cues, with "

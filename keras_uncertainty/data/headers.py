@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from keras_uncertainty.data.records import ReadOptions, distinct_names, fold
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, first_few
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,9 @@ def check_named_once(names: Sequence[str], where: str, options: ReadOptions) -> 
 def _below_title(readings: Mapping[str, Rows], naming: list[Header], where: str) -> Header:
     """Return the first header, unless that is a title such as "Text" above a wider one."""
     first = naming[0]
-    wider = (h for h in naming if _filled(h.cells) > 1 and not _looks_like_data(h.cells, True))
+    wider = (
+        h for h in naming if _filled(h.cells) > 1 and not _looks_like_data(h.cells, strict=True)
+    )
     second = next(wider, None) if _width(first.cells) == 1 else None
     if second is None:
         return first
@@ -187,7 +189,7 @@ def _no_text_column(
             f"{where} has {missing}: it is empty, at least at the top. Check the file, or give "
             "--header-line."
         )
-    shown = ", ".join(map(repr, first[:8])) + ", ..." * (len(first) > 8)
+    shown = first_few(map(repr, first), 8)
     hint = "--header-line and --delimiter describe an unusual table."
     if other_line:
         hint = f"If line {other_line} is the header, give --header-line {other_line}."
@@ -208,6 +210,5 @@ def _width(cells: Sequence[str]) -> int:
 
 def _has_text(readings: Mapping[str, Rows], line: int) -> bool:
     """Return whether a line is more than white space and separators."""
-    return all(line not in rows or _filled(rows[line]) for rows in readings.values()) and any(
-        line in rows for rows in readings.values()
-    )
+    rows_there = [rows[line] for rows in readings.values() if line in rows]
+    return bool(rows_there) and all(map(_filled, rows_there))

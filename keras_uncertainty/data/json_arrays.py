@@ -54,7 +54,8 @@ class _Text:
     def take(self, character: str) -> bool:
         """Skip this character if it comes next, and return whether it did."""
         found = self.next_character() == character
-        self._position += found
+        if found:
+            self._position += 1
         return found
 
     def value(self, number: int) -> Any:

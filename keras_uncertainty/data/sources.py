@@ -14,7 +14,7 @@ from keras_uncertainty.data.records import describe
 from keras_uncertainty.documents import DOCUMENT_SUFFIXES, document_format, refuse_binary
 from keras_uncertainty.documents.files import is_gzipped as is_gzipped  # A released import path.
 from keras_uncertainty.documents.files import open_bytes, unknown_encoding, wrong_encoding
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, first_few
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,9 @@ def suffix_of(name: str) -> str:
 def format_of(path: Path) -> str | None:
     """Return the format that a file's name says it has. XML is told apart by its root element."""
     form = SUFFIXES.get(suffix_of(path.name))
-    return document_format(path) or form if form == "xml" and path.is_file() else form
+    if form == "xml" and path.is_file():
+        return document_format(path) or form
+    return form
 
 
 def list_files(paths: Iterable[Path], suffixes: Collection[str] = SUFFIXES) -> list[Path]:
@@ -69,10 +71,13 @@ def _folder_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
     files: list[Path] = []
     left_out: dict[str, list[Path]] = {}
     for path, reason in _walk(folder, suffixes):
-        (left_out.setdefault(reason, []) if reason else files).append(path)
+        if reason:
+            left_out.setdefault(reason, []).append(path)
+        else:
+            files.append(path)
     for reason, paths in left_out.items():
-        named = ", ".join(map(str, paths[:_MOST_NAMED])) + ", ..." * (len(paths) > _MOST_NAMED)
-        count = f"{len(paths):,} {reason.replace('(s)', 's' * (len(paths) > 1))}"
+        named = first_few(map(str, paths), _MOST_NAMED)
+        count = f"{len(paths):,} " + reason.replace("(s)", "s" if len(paths) > 1 else "")
         log.warning("Leaving out %s: %s. Give a path by itself to have it read.", count, named)
     if not files:
         raise KuzError(f"{folder} has no file to read. Their names end in {', '.join(suffixes)}.")
@@ -91,7 +96,7 @@ def _walk(folder: Path, suffixes: Collection[str]) -> Iterator[tuple[Path, str]]
         if entry.name.startswith(_HIDDEN):
             continue
         path = folder / entry.name
-        # `Path`'s checks take a link that goes in a circle, and `entry`'s need no system call.
+        # `entry` answers without a system call, but raises an error for a loop of links.
         kind = path if entry.is_symlink() else entry
         if kind.is_file():
             yield path, "" if suffix_of(entry.name) in suffixes else "file(s) of no known format"

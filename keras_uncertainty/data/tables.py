@@ -19,7 +19,7 @@ from keras_uncertainty.data.headers import (
 )
 from keras_uncertainty.data.records import Fault, ReadOptions, Record
 from keras_uncertainty.data.sources import MAX_RECORD, TOO_LONG, line_fault
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, counted
 
 log = logging.getLogger(__name__)
 
@@ -174,7 +174,7 @@ class _Splitter:
         """Return the cells, if they fit under the header."""
         if len(cells) == self._width:
             return cells
-        count = f"{len(cells)} cell{'s' * (len(cells) > 1)} under {self._width} column names."
+        count = f"{counted(len(cells), 'cell')} under {self._width} column names."
         # Under a single name, even a separator at the end of a line may be part of the text.
         if self._width == 1 or any(map(str.strip, cells[self._width :])):
             return Fault(

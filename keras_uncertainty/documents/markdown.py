@@ -90,7 +90,9 @@ def _role(parents: list[Token]) -> tuple[Role, int]:
     tags = [parent.tag for parent in parents]
     if parents and parents[-1].type == "heading_open":
         return "heading", int(tags[-1][1])
-    return "cell" if "table" in tags else "item" if "li" in tags else "text", 1
+    if "table" in tags:
+        return "cell", 1
+    return ("item" if "li" in tags else "text"), 1
 
 
 def _places(text: str, source: str, start: int) -> list[int]:

@@ -62,5 +62,8 @@ def _check_text(path: Path, pages: list[list[Line]]) -> None:
     if empty := [number for number, lines in enumerate(pages, 1) if not lines]:
         log.warning(
             "%s has no text on %d of its %d pages, such as page %d. If they are scans, run OCR.",
-            *(path, len(empty), len(pages), empty[0]),
+            path,
+            len(empty),
+            len(pages),
+            empty[0],
         )

@@ -103,7 +103,10 @@ def _glyphs(page: Any, count: int) -> Iterator[_Glyph]:
             (-box.right, -box.left, y.value),
             (-box.top, -box.bottom, -x.value),
         )[font.turns % 4]
-        text = "-" if text in _HYPHENS else "\ufffd" if text < " " else text
+        if text in _HYPHENS:
+            text = "-"
+        elif text < " ":
+            text = "\ufffd"
         yield _Glyph(text, left, right, baseline, font, follows_space)
         follows_space = False
 
@@ -148,10 +151,11 @@ def _line(run: list[_Glyph]) -> Line:
             is_note, raised = is_note or not text, ""
         if glyph:
             has_space = glyph.follows_space or glyph.left - before.right > size / 5
+            piece = f" {glyph.text}" if has_space else glyph.text
             if is_raised:
-                raised += " " * has_space + glyph.text
+                raised += piece
             else:
-                text += " " * has_space + glyph.text
+                text += piece
     proportional = sum(not glyph.font.is_monospaced for glyph in run)
     # Characters beyond U+FFFF arrive as pairs of surrogates.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -21,7 +21,7 @@ Line = list[tuple[str, float]]
 def save_image(maps: Sequence[HeatMap], path: str | Path) -> None:
     """Draw the maps, in the format that the path's suffix names."""
     blocks = [(row, _wrap(row), row is heat.rows[-1]) for heat in maps for row in heat.rows]
-    heights = [max(len(lines), 2) + 0.2 + 0.8 * last for _, lines, last in blocks]
+    heights = [max(len(lines), 2) + 0.2 + (0.8 if last else 0) for _, lines, last in blocks]
     if sum(heights) > MAX_LINES:
         raise KuzError(f"An image holds at most {MAX_LINES} lines. Write an .html page instead.")
 

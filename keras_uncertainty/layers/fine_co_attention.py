@@ -85,11 +85,7 @@ class FineCoAttention(AttentionCore):
     def compute_output_spec(
         self, first: Tensor, second: Tensor, return_attention_scores: bool = False, **_: Any
     ) -> Any:
-        contexts, weights = (
-            tuple(
-                keras.KerasTensor((x.shape[0], x.shape[axis]), self.compute_dtype)
-                for x in (first, second)
-            )
-            for axis in (2, 1)
-        )
+        inputs, dtype = (first, second), self.compute_dtype
+        contexts = tuple(keras.KerasTensor((x.shape[0], x.shape[2]), dtype) for x in inputs)
+        weights = tuple(keras.KerasTensor((x.shape[0], x.shape[1]), dtype) for x in inputs)
         return (contexts, weights) if return_attention_scores else contexts

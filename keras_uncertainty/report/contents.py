@@ -70,10 +70,11 @@ class Report:
         if not self.keeps_text:
             return
         used = self._used
-        used["documents"] += not document.shown
+        if not document.shown:
+            used["documents"] += 1
         used["sentences"] += 1
         used["characters"] += len(sentence.text)
-        used["cues"] += len(cues) or found.label
+        used["cues"] += len(cues) or found.label  # A flagged sentence without cues is one mark.
         if (
             used["documents"] <= MAX_DOCUMENTS
             and used["sentences"] <= MAX_SENTENCES

@@ -38,7 +38,11 @@ CLASS_FIELDS = ("label_name", "probabilities")
 
 def verdict_fields(classes: int = 2, finds_cues: bool = True) -> tuple[str, ...]:
     """Return the names of the fields that a model's predictions have."""
-    absent = CLASS_FIELDS * (classes <= 2) + CUE_FIELDS * (not finds_cues)
+    absent: list[str] = []
+    if classes <= 2:
+        absent += CLASS_FIELDS
+    if not finds_cues:
+        absent += CUE_FIELDS
     return tuple(name for name in VERDICT_TYPES if name not in absent)
 
 

@@ -44,7 +44,7 @@ class Format(ABC):
 
     def write(self, parts: Iterable[Any], file: IO[bytes]) -> None:
         for index, part in enumerate(parts):
-            file.write(part if index else self.header() + part)
+            file.write(self.header() + part if index == 0 else part)
             file.flush()
 
 

@@ -53,7 +53,9 @@ class Inputs:
                     raise KuzError(f"{cause} To go on without it, use --skip-bad.") from error
                 skipped += 1
                 if skipped <= MOST_NOTES:
-                    log.warning("Skipped %sa file: %s", "the rest of " * begun, cause)
+                    log.warning(
+                        "Skipped %s: %s", "the rest of a file" if begun else "a file", cause
+                    )
         if skipped and skipped == len(self.paths):
             raise KuzError(f"None of the {skipped:,} files can be read. Mend them as noted above.")
         if skipped:

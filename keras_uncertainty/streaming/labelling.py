@@ -49,7 +49,8 @@ class Labeller:
     keep_arrow: bool = False
 
     def __call__(self, blocks: Iterable[Block], detector: Detector) -> Labelled:
-        rows, _ = labelled = Labelled([], [])
+        rows: list[Row] = []
+        labelled = Labelled(rows, [])
         for block in blocks:
             if block.unit == "character":
                 _read_prose(block, labelled)

@@ -78,8 +78,8 @@ class Parquet(Columnar):
 
     def render(self, rows: list[Row]) -> pyarrow.Table:
         schema = self.schema
-        # Rows that have Python values go together, even from different files.
-        runs = groupby(rows, lambda row: row.block.schema is not None and id(row.block))
+        # Each Arrow block is a run of its own. Other rows go together, even from different files.
+        runs = groupby(rows, lambda row: None if row.block.schema is None else id(row.block))
         return pyarrow.Table.from_batches([self._batch([*run], schema) for _, run in runs], schema)
 
     def write(self, parts: Iterable[pyarrow.Table], file: IO[bytes]) -> None:

@@ -64,6 +64,9 @@ class Row:
 
 def place_fields(block: Block, split: bool) -> tuple[str, ...]:
     """Return the names of the fields that say where a block's sentences are."""
+    if block.is_document:
+        return "source", "start", "end", "page", "section"
     if block.unit == "character":
-        return ("source", "start", "end") + ("page", "section") * block.is_document
-    return ("source", "line") + ("start", "end") * split + ("section",) * (block.sheet is not None)
+        return "source", "start", "end"
+    names = ("source", "line", "start", "end") if split else ("source", "line")
+    return names if block.sheet is None else (*names, "section")

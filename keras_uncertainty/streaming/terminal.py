@@ -47,7 +47,8 @@ class Table(Format):
     def _line(self, row: Row) -> str:
         found, shown = row.found, _shown(row)
         text = self._marked(row.text, shown) if shown else _one_line(row.text)
-        text += " (truncated)" * found.truncated
+        if found.truncated:
+            text += " (truncated)"
         if self.places:
             text += f"  ({_one_line(_place(row))})"
         label, probability = self.labels[found.label], f"{found.probability:.3f}"

@@ -8,7 +8,7 @@ from itertools import pairwise, zip_longest
 from pathlib import Path
 
 from keras_uncertainty.data import Example
-from keras_uncertainty.errors import KuzError
+from keras_uncertainty.errors import KuzError, first_few
 from keras_uncertainty.text.tokenizer import Tokenizer
 from keras_uncertainty.text.vocabulary import UNKNOWN_ID, Vocabulary
 
@@ -52,7 +52,7 @@ def known_phrases(phrases: Sequence[str], vocabulary: Vocabulary) -> list[str]:
         log.warning(
             "Leaving out %s of the cues, as the model has no vector for a word of theirs: %s.",
             f"{len(unknown):,}",
-            ", ".join(list(unknown)[:20]) + ", ..." * (len(unknown) > 20),
+            first_few(unknown, 20),
         )
     return [phrase for phrase in phrases if phrase not in unknown]
 

@@ -58,7 +58,7 @@ def audit(detector: Detector, data: str | Path | Corpus, *, seed: int = 0) -> Au
     probe, rng = Probe(detector.keras_model), np.random.default_rng(seed)
     corpus = data if isinstance(data, Corpus) else load_corpus(data)
     check_labels("the model", detector, corpus.labels)
-    if data in tuple(CORPORA):
+    if isinstance(data, str) and data in CORPORA:
         taught, held_out = list(corpus.examples), list(load_corpus(corpus.name, "test").examples)
     else:
         taught, held_out = split_dev(corpus)

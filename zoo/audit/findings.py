@@ -33,12 +33,13 @@ class Audit:
     @property
     def verdict(self) -> str:
         if not self.findings["reliance"].favourable:
-            return (
+            warning = (
                 "Do not read this attention as an explanation: the model decides about as well "
                 "without it."
-                + " It does point at the cues, so it can serve to highlight them."
-                * bool(self.findings["cues"].favourable)
             )
+            if self.findings["cues"].favourable:
+                return f"{warning} It does point at the cues, so it can serve to highlight them."
+            return warning
         if any(finding.favourable is False for finding in self.findings.values()):
             return (
                 "The decision depends on this attention, but not every check backs it: read it as "

@@ -26,8 +26,8 @@ def render_report(audit: Audit) -> str:
 def _section(finding: Finding) -> str:
     bars = "".join(
         f'<span>{escape(name)}</span><div class="track">'
-        f'<div class="bar{" negative" * (value < 0)}" style="width: {abs(value):.1%}"></div>'
-        f"</div><span>{value:.3f}</span>"
+        f'<div class="{"bar negative" if value < 0 else "bar"}" style="width: {abs(value):.1%}">'
+        f"</div></div><span>{value:.3f}</span>"
         for name, value in finding.figures.items()
     )
     return (

@@ -1,5 +1,6 @@
 """The two models that an audit trains, after Wiegreffe & Pinter 2019."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -87,7 +88,7 @@ def _fit(
     seed: int,
 ) -> None:
     epochs = default_epochs(len(sentences))
-    steps = epochs * -(-len(sentences) // _BATCH_SIZE)
+    steps = epochs * math.ceil(len(sentences) / _BATCH_SIZE)
     model.compile(keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(3e-3, steps)), loss)
     for epoch in range(epochs):
         data = batches(

@@ -41,6 +41,9 @@ class _TextBound(NamedTuple):
     fragments: list[Range]
     quote: str
 
+    def words_in(self, text: str) -> str:
+        return " ".join(text[start:end] for start, end in self.fragments)
+
 
 class _Link(NamedTuple):
     """A relation, or an event's trigger and one of its arguments."""
@@ -151,7 +154,7 @@ def _matching_text(path: Path, spans: dict[str, _TextBound], encoding: str) -> s
             return text
         faults.append((len(wrong), wrong[0], text))
     _, span, text = min(faults, key=lambda fault: fault[0])
-    found = " ".join(text[start:end] for start, end in span.fragments)
+    found = span.words_in(text)
     raise KuzError(
         f"{path}, line {span.line}: {text_file(path).name} has {found[:60]!r} at these offsets, "
         f"not {span.quote[:60]!r}. Restore the text as it was annotated, or mend the offsets."
@@ -159,9 +162,8 @@ def _matching_text(path: Path, spans: dict[str, _TextBound], encoding: str) -> s
 
 
 def _matches(span: _TextBound, text: str) -> bool:
-    found = " ".join(text[start:end] for start, end in span.fragments)
     is_within = all(start < end <= len(text) for start, end in span.fragments)
-    return is_within and _composed(found).split() == _composed(span.quote).split()
+    return is_within and _composed(span.words_in(text)).split() == _composed(span.quote).split()
 
 
 def _composed(text: str) -> str:

@@ -161,15 +161,14 @@ def _from_xml(name: str, description: XmlCorpus, split: str) -> Corpus:
             if is_test(found.document, found.document_name) == for_test:
                 label = int(found.label == "uncertain")
                 layers = _layers(description.layers, label, found.cues)
-                doc = found.document_name or f"{path.name}:{found.document}"
-                examples.append(Example.annotated(found.text, *layers, doc=doc))
+                examples.append(Example.annotated(found.text, *layers, doc=found.doc(path)))
     return Corpus(examples, name, checksums=_checksums(*paths))
 
 
 def _layers(
     layers: Sequence[tuple[str, ...]], label: int, cues: Sequence[Cue] | None
 ) -> Iterator[Annotation]:
-    """Yield a sentence's layers. A cue without a kind has the first layer's first."""
+    """Yield a sentence's layers. A cue without a kind gets the first kind of the first layer."""
     typed = [cue if cue.kind else replace(cue, kind=layers[0][0]) for cue in cues or ()]
     for index, kinds in enumerate(layers):
         own = tuple(cue for cue in typed if cue.kind in kinds)

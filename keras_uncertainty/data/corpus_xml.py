@@ -57,6 +57,10 @@ class XmlSentence(NamedTuple):
     document: int
     document_name: str
 
+    def doc(self, path: Path) -> str:
+        """Return its document's name, or else that document's place in the file at `path`."""
+        return self.document_name or f"{path.name}:{self.document}"
+
 
 def read_xml(path: Path) -> Iterator[Record]:
     """Yield `id`, `text`, `label`, `cues` (the offsets of those that hedge) and `doc`."""
@@ -92,18 +96,20 @@ def read_xml_sentences(path: Path) -> Iterator[XmlSentence]:
 def _finished(file: _Metered, path: Path) -> Iterator[Element]:
     """Yield each element that is not within a sentence when it ends, and then forget it."""
     parents: list[Element] = []
-    within = 0
+    open_sentences = 0
     for event, element in iterparse(file, ("start", "end")):
         is_sentence = _tag(element) == "sentence"
         if event == "start":
             parents.append(element)
-            within += is_sentence
+            if is_sentence:
+                open_sentences += 1
             if len(parents) > _MAX_DEPTH:
                 raise KuzError(f"{path} nests more than {_MAX_DEPTH:,} elements. Check the file.")
             continue
         parents.pop()
-        within -= is_sentence
-        if not within:
+        if is_sentence:
+            open_sentences -= 1
+        if not open_sentences:
             yield element
             if is_sentence:
                 file.held = 0

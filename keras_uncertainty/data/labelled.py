@@ -131,8 +131,12 @@ def _xml_rows(path: Path) -> Iterator[_Row]:
 
     block = Block(str(path), (), unit="sentence")
     for number, found in enumerate(read_xml_sentences(path), 1):
-        doc = found.document_name or f"{path.name}:{found.document}"
-        fields = {"text": found.text, "label": found.label, "cues": found.cues, "doc": doc}
+        fields = {
+            "text": found.text,
+            "label": found.label,
+            "cues": found.cues,
+            "doc": found.doc(path),
+        }
         yield _Row(block, number, fields)
 
 
@@ -151,7 +155,7 @@ def _sentence(row: _Row, options: ReadOptions, cue_types: CueTypes) -> _Sentence
             cues = _cues(row, text, options, cue_types)
     except (BadCues, BadToken) as error:
         raise row.error(str(error)) from error
-    # Where types are chosen, the file's own label would count others.
+    # With --cue-types the cues give the label, as the file's own may count other types too.
     if cues is not None and (cue_types.are_given or (tagged and has_tags_for_label)):
         return _Sentence(row, text, cues, str(cue_types.label(cues)))
     return _Sentence(row, text, cues, _spelling(row, cues, options))

@@ -63,6 +63,15 @@ def read_document(
         raise KuzError(f"{path}: {error}") from error
 
 
+def text_sentences(pieces: Iterable[str], language: str | None) -> Iterator[Sentence]:
+    """Yield the sentences of plain text that arrives in pieces, with their paragraphs' numbers."""
+    paragraph = -1
+    for start, text, starts_paragraph in split_paragraphs(pieces, language):
+        if starts_paragraph:
+            paragraph += 1
+        yield Sentence(text, start, start + len(text), paragraph=paragraph)
+
+
 def _plain_sentences(
     path: Path, encoding: str, language: str | None, refuse_xml: bool
 ) -> Iterator[Sentence]:
@@ -72,10 +81,7 @@ def _plain_sentences(
         if refuse_xml and _XML.match(head):
             raise KuzError(f"{path} is XML, but neither JATS nor PubMed. Save it as plain text.")
         chunks = chain([head], iter(partial(file.read, WINDOW), b""))
-        number = -1
-        for start, text, is_first in split_paragraphs(decode(path, chunks, encoding), language):
-            number += is_first
-            yield Sentence(text, start, start + len(text), paragraph=number)
+        yield from text_sentences(decode(path, chunks, encoding), language)
 
 
 def _sentences(

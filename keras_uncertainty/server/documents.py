@@ -1,13 +1,14 @@
 """From a whole document, as text or as a file, to the records that `kuz predict` writes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from keras_uncertainty.documents import DOCUMENT_SUFFIXES, Sentence, read_document
-from keras_uncertainty.documents.splitting import SentenceTooLong, split_paragraphs
+from keras_uncertainty.documents.reading import text_sentences
+from keras_uncertainty.documents.splitting import SentenceTooLong
 from keras_uncertainty.errors import KuzError
 from keras_uncertainty.inference import Detector, Prediction
 from keras_uncertainty.server import limits
@@ -28,7 +29,7 @@ def score_text(detector: Detector, text: str) -> Scored:
     """Return the sentences of plain text, each with its prediction."""
     limits.check_totals(0, len(text))
     try:
-        return _scored(detector, _within_limits(_sentences(text, detector.language)))
+        return _scored(detector, _within_limits(text_sentences([text], detector.language)))
     except SentenceTooLong:
         raise limits.sentence_too_long() from None
 
@@ -73,13 +74,6 @@ def file_records(detector: Detector, body: bytes, name: str, encoding: str) -> l
 def _check_source(source: str) -> None:
     if len(source) > MAX_SOURCE:
         raise limits.too_large("The document's name", MAX_SOURCE, "characters", "Shorten it.")
-
-
-def _sentences(text: str, language: str | None) -> Iterator[Sentence]:
-    paragraph = -1
-    for start, sentence, is_first in split_paragraphs([text], language):
-        paragraph += is_first
-        yield Sentence(sentence, start, start + len(sentence), paragraph=paragraph)
 
 
 def _within_limits(sentences: Iterable[Sentence]) -> list[Sentence]:

@@ -114,7 +114,7 @@ class Manifest:
         )
 
     def _checked(self) -> Self:
-        """Return what was read from JSON with its proper types, or fail where it has others."""
+        """Convert the values that JSON gave to the fields' types, and refuse invalid ones."""
         stored: Any = self.outputs
         if self.format_version == 1:
             outputs = PROBABILITY | (CUES_WITHOUT_KINDS if self.finds_cues else {})

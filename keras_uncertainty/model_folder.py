@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 #: An unfinished training run keeps its state in a folder whose name starts with this.
 RESUME_PREFIX = ".resume-"
-#: A manifest of format 1 does not list its files. These are they, by how the weights are stored.
+#: The weight files for each way of storing a model. A manifest of format 1 does not list them.
 _FORMAT_1_FILES = {
     "keras": (KERAS_FILE,),
     "numpy": ("words.npz", "tagger.npz"),

@@ -17,5 +17,5 @@ class Output(NamedTuple):
 
 
 PROBABILITY = {"probability": Output("sentence")}
-#: What a tagger of format 1 has besides.
+#: The outputs that a tagger of format 1 has besides `probability`.
 CUES_WITHOUT_KINDS = {"cue_probability": Output("token"), "cue_start": Output("token")}

@@ -19,7 +19,7 @@ USUAL_LABELS = {
 }
 #: More different labels than this are most likely the wrong column, such as one of scores.
 MOST_CLASSES = 200
-#: Beside the usual labels, one that is rarer than this is taken for a slip, not for a class.
+#: In a file that has 0 and 1, other labels count as typing errors unless one occurs this often.
 _LEAST_OF_A_CLASS = 5
 _NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d+)?")
 
@@ -30,7 +30,7 @@ class Classes(NamedTuple):
     Attributes:
         names: The name of each class.
         numbers: The class of each label that the file may have, in lower case.
-        remedy: What to say of any other label.
+        remedy: The end of the error message for any other label.
     """
 
     names: tuple[str, ...]

@@ -14,7 +14,7 @@ class Annotation:
         kinds: The kinds of cue that were looked for; empty where the data names none.
         label: 1 if the sentence has such a cue, else 0.
         cues: Those cues. `None` means unknown, not "no cues".
-        model_labelled: Whether a model made it. Such labels teach, but choose no threshold.
+        model_labelled: Whether a model made it. Such labels are trained on, but stay out of dev.
     """
 
     kinds: tuple[str, ...]
@@ -33,9 +33,9 @@ class Example:
             number of its class.
         cues: The `[start, end)` code points of each cue. `None` means unknown, not "no cues".
         doc: The document that it came from, which the dev split keeps in one piece.
-        domain: The kind of text, for a model that keeps an idea of a cue for each kind.
-        annotations: Where the data has kinds or scopes, its layers. The first says in full what
-            `label` and `cues` say in short.
+        domain: The genre of text, for a tagger that has separate cue scores for each.
+        annotations: Where the data has kinds or scopes, its layers. `label` and `cues` repeat
+            the first layer, without its kinds and scopes.
         repeats: How often an epoch shows it. Scores count it once.
     """
 

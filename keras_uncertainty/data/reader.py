@@ -103,7 +103,7 @@ def given_blocks(
 def in_parts(
     items: Iterable[Item], fullness: Callable[[Item], float]
 ) -> Iterator[tuple[list[Item], float]]:
-    """Yield lists of items, with their fullness. Each ends once that reaches 1, or at an error."""
+    """Yield lists of items with their total fullness. A list ends at a total of 1, or an error."""
     part: list[Item] = []
     total = 0.0
     try:

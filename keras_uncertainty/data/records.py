@@ -23,7 +23,7 @@ MISSING: Any = object()
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """What a file cannot say for itself. Column names match in any letter case.
+    """How to read a file. Column names match in any letter case.
 
     Attributes:
         input_format: One of `INPUT_FORMATS` or `ANNOTATION_FORMATS`; by default, by the suffix.
@@ -196,13 +196,13 @@ def fold(name: str) -> str:
 
 
 def find_column(columns: Iterable[str], names: Iterable[str]) -> str | None:
-    """Return the column that has the first of these folded names that any has."""
-    folded = {fold(column): column for column in sorted(columns)}  # Lower case comes last.
+    """Try these folded names in order, and return the first column that matches."""
+    folded = {fold(column): column for column in sorted(columns)}  # `text` wins over `Text`.
     return next((folded[name] for name in names if name in folded), None)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """Return the names, with its position after each that came before, so that none is lost."""
+    """Make the names distinct, by appending its position to each repeat: `a`, `a_2`."""
     names = list(names)
     given, distinct = set(names), dict[str, None]()
     for position, name in enumerate(names, 1):

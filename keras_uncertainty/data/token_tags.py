@@ -30,7 +30,7 @@ class Tokens(NamedTuple):
 
 
 def is_plainly_a_tag(cell: str) -> bool:
-    """Return whether this is `O` or has a prefix. Only a column's other cells can tell the rest."""
+    """Return whether this is `O` or has a prefix. A bare type could as well be a word."""
     return cell in ("O", "o") or bool(_PREFIXED.fullmatch(cell))
 
 

@@ -84,8 +84,8 @@ def heat_maps(detectors: Mapping[str, Detector], texts: Iterable[str]) -> list[H
     """Return a heat map for each sentence, with a row for each named detector.
 
     A tagger shows each word's cue probability, and a model with attention its weights. A CNN
-    without shows the share of pooled values that come from each word's window, as in the paper's
-    Figure 5. Any other shows how far its probability moves when the word is left out.
+    without attention shows the share of pooled values that come from each word's window, as in the
+    paper's Figure 5. Any other shows how far its probability moves when the word is left out.
     """
     texts = sentence_list(texts)
     columns = [list(_rows(name, detector, texts)) for name, detector in detectors.items()]

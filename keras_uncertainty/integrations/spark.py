@@ -37,7 +37,8 @@ def add_predictions(
 
     Each row is one sentence, and a null gives nulls. A column that has one of those names already
     gets `input_` before it. Only the text reaches Python, so the other columns may have any type
-    and name. Each Python worker loads the model once.
+    and name. Each Python worker loads the model once. A model with more than two classes adds
+    `label_name` and `probabilities` too.
 
     Args:
         model: As in `Detector.load`. A folder must be at the same path on every worker.

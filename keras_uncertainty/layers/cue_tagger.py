@@ -1,4 +1,4 @@
-"""The tagger that keeps an idea of a cue for each domain of text."""
+"""The tagger that has separate cue scores for each domain of text."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,7 @@ class CueTagger(DilatedTagger):
     Args:
         dilations: The distance to the two neighbours, for each layer.
         members: The size of the ensemble.
-        domains: The kinds of text that have their own idea of a cue.
+        domains: The number of domains of text, each of which gets its own cue scores.
         dropout: The share of channels that a sentence loses before each layer, in training.
 
     Call arguments:

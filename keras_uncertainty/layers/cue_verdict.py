@@ -15,7 +15,7 @@ class CueVerdict(keras.layers.Layer):
         g = softmax(meanᵢ dᵢ)        cᵢ = g·sᵢ        p = σ(a · log Σᵢ exp(cᵢ) + b)
 
     s and d are the members' mean logits for "in a cue" and for the domain, so the sentence's
-    likely domain decides whose idea of a cue counts. `calibration` holds a and b. They are not
+    likely domain decides which cue scores count. `calibration` holds a and b. They are not
     trained, and start as 1 and 0. Padding gets the probability 0, and the mask ends here.
 
     Call arguments:

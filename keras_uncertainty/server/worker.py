@@ -30,7 +30,7 @@ class Worker:
         return await asyncio.get_running_loop().run_in_executor(self._thread, job, *arguments)
 
     async def score(self, texts: list[str]) -> Outputs:
-        """Score these sentences in one batch with any that are waiting. None waits for others."""
+        """Score these sentences in one batch with any that are queued. No batch waits to fill."""
         answer: asyncio.Future[Outputs] = asyncio.get_running_loop().create_future()
         self._waiting.append((texts, answer))
         if self._scoring is None or self._scoring.done():
@@ -53,4 +53,4 @@ class Worker:
                 if error := job.exception():
                     answer.set_exception(error)
                 else:
-                    answer.set_result({name: all_[rows] for name, all_ in job.result().items()})
+                    answer.set_result({name: array[rows] for name, array in job.result().items()})

@@ -73,7 +73,7 @@ class Vocabulary:
             vectors: `"minilm"`; `"multilingual"`; `"word2vec"`, to train on `texts` with no
                 network; a word2vec, GloVe or fastText file; or a name in gensim's downloader.
             seed: For word2vec, and for the random vectors of words that the source lacks.
-            cased: Tell capitals, contractions and the endings of unknown words.
+            cased: Keep capitals and contractions, and give unknown words the id of their ending.
         """
         texts, tokenizer = sentence_list(texts), Tokenizer(cased=cased)
         if not isinstance(vectors, WordVectors):
@@ -171,7 +171,7 @@ class Vocabulary:
 
 
 def lower_case(token: str) -> str:
-    """Lower A to Z alone, as the exported graph does. The tokeniser has seen to other capitals."""
+    """Lower A to Z alone, as the exported graph does. The tokeniser lowers other capitals."""
     return token.lower() if token.isascii() else token.translate(_ASCII_LOWER)
 
 

@@ -40,7 +40,7 @@ RUNS = {
         {
             "members": 2,
             "dilations": (1, 2, 4, 8),
-            "dropout": 0.05,  # The teacher's opinions on so much text leave it little to do.
+            "dropout": 0.05,  # So much teacher-labelled text leaves little room to overfit.
             "vector_dropout": 0.1,
             "tuned_words": 6000,  # Cues such as "expects" are not among the first 3,000.
             "learning_rate": 0.004,

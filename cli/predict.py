@@ -156,7 +156,7 @@ def _parts(
             advance(done.sentences)
             yield from done.parts
     if bad:
-        log.warning("Skipped %s bad record%s.", f"{bad:,}", "s" * (bad > 1))
+        log.warning("Skipped %s bad %s.", f"{bad:,}", "record" if bad == 1 else "records")
     if empty:
         log.warning("The text is empty in %s of the %s rows.", f"{empty:,}", f"{sentences:,}")
     if not sentences:

@@ -18,6 +18,7 @@ from keras_uncertainty.cli.read_options import in_language_of, text_options
 from keras_uncertainty.data import ReadOptions
 from keras_uncertainty.data.sources import STDIN, list_files
 from keras_uncertainty.inference.loading import PRESETS
+from keras_uncertainty.manifest import check_two_classes
 from keras_uncertainty.progress import counter
 
 log = logging.getLogger(__name__)
@@ -61,8 +62,7 @@ def report(
     paths = _inputs(files, out)
     render = {".csv": render_csv, ".json": render_json}.get(out.suffix.lower(), render_page)
     detector = Detector.load(model, kinds=kinds, rules=rules)
-    if len(detector.labels) > 2:
-        raise KuzError(f"{model} has more than two classes. Use `kuz predict` with it.")
+    check_two_classes(detector.manifest, "A report", "Use kuz predict with it.")
     if threshold is not None:
         detector.threshold = threshold
     found = Report(

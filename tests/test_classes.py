@@ -13,6 +13,7 @@ from keras_uncertainty import Detector, KuzError
 from keras_uncertainty.data import Corpus, Example, ReadOptions, load_corpus, split_dev, treebank
 from keras_uncertainty.evaluation import compare, score
 from keras_uncertainty.evaluation.calibration import ClassCorrection
+from keras_uncertainty.evaluation.report import check_labels
 from keras_uncertainty.text import Tokenizer
 from keras_uncertainty.text.lexicon import mine_cues
 from keras_uncertainty.zoo import fine_tune, list_models, train
@@ -92,6 +93,8 @@ def test_named_classes_keep_their_order_and_take_their_numbers(tmp_path):
     ("labels", "message"),
     [
         (["certain", "uncertain"] * 9 + ["uncertian"], "line 20.*'uncertian' is not 0/1"),
+        (["0", "1", "NA"] * 9, "line 4.*'na' is not 0/1"),
+        (["a", "b", "c", "N/A"] * 9, "line 5.*'n/a' is none of the classes"),
         (["a", "b", "c"] * 9 + ["cc"], "the class 'cc' has 1 "),
         ([n / 1000 for n in range(300)], "300 different labels"),
     ],
@@ -107,6 +110,13 @@ def test_nan_is_a_missing_label_and_no_class(tmp_path):
     path.write_text("\n".join(json.dumps({"text": "It is.", "label": label}) for label in labels))
     with pytest.raises(KuzError, match="line 3: no label"):
         load_corpus(path)
+
+
+def test_two_classes_in_the_other_order_are_refused_in_any_letter_case():
+    detector = Detector.load("fast")
+    detector.labels = ("Neg", "Pos")
+    with pytest.raises(KuzError, match="Give --positive-label Pos"):
+        check_labels("it", detector, ("pos", "neg"))
 
 
 def test_a_corpus_must_name_each_class():
@@ -227,6 +237,7 @@ def test_parquet_has_a_list_of_probabilities(svm, table, kuz):
         ("evaluate --data {table}", "but likely, possible, sure in the data"),
         ("calibrate --model {model} --data {table} --out o", "Calibrating is for two classes"),
         ("audit --model {model} --data {table}", "An audit is for two classes"),
+        ("report {table} --model {model} --out r.html", "A report is for two classes"),
         ("train cue_tagger --data {table}", "cue_tagger takes two classes"),
         ("train crf_cues --data {table}", "crf_cues takes two classes"),
         ("train cnn --set classes=3", "starter has 2 classes"),

@@ -21,6 +21,8 @@ USUAL_LABELS = {
 MOST_CLASSES = 200
 #: In a file that has 0 and 1, other labels count as typing errors unless one occurs this often.
 _LEAST_OF_A_CLASS = 5
+#: What R, pandas and spreadsheets write where a label is missing. None of these is a class.
+_MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 _NUMBER = re.compile(r"[-+]?\d{1,15}(\.\d+)?")
 
 
@@ -47,7 +49,7 @@ def find_classes(source: Path, spellings: Sequence[str], options: ReadOptions) -
         return _named(tuple(options.classes), spellings)
     if options.positive_label is not None:
         return _positive_and_other(source, spellings, options.positive_label.strip().lower())
-    counts = Counter(map(_plain, spellings))
+    counts = Counter(_plain(label) for label in spellings if label not in _MISSING)
     unusual = [count for label, count in counts.items() if label not in USUAL_LABELS]
     usual_classes = {USUAL_LABELS[label] for label in counts if label in USUAL_LABELS}
     are_slips = len(usual_classes) == 2 and max(unusual, default=0) < _LEAST_OF_A_CLASS

@@ -150,20 +150,21 @@ def _kind_scores(
 
 def with_classes_of(model: Manifest, options: ReadOptions) -> ReadOptions:
     """Return options that number a file's classes as a model with more than two does."""
-    if model.is_multiclass and not options.classes:
+    if model.is_multiclass and not (options.classes or options.cue_types):
         return replace(options, classes=model.labels)
     return options
 
 
 def check_labels(name: str, detector: Detector, labels: tuple[str, ...]) -> None:
     """Refuse a model whose classes are not the data's, or are in another order."""
-    if max(len(labels), len(detector.labels)) > 2:
-        if [*map(str.lower, labels)] != [*map(str.lower, detector.labels)]:
+    of_data, of_model = ([label.lower() for label in names] for names in (labels, detector.labels))
+    if max(len(of_data), len(of_model)) > 2:
+        if of_data != of_model:
             raise KuzError(
                 f"The classes are {', '.join(detector.labels)} in {name}, but {', '.join(labels)} "
                 "in the data. Give data that has the model's classes."
             )
-    elif detector.labels == labels[::-1]:
+    elif of_data != of_model and of_data[::-1] == of_model:
         raise KuzError(
             f"Class 1 is {detector.labels[1]!r} in {name} but {labels[1]!r} in the data. "
             f"Give --positive-label {detector.labels[1]}."

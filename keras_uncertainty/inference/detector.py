@@ -8,6 +8,7 @@ import numpy as np
 
 from keras_uncertainty.documents import read_document
 from keras_uncertainty.documents.sentence import Sentence
+from keras_uncertainty.documents.splitting import split_sentences
 from keras_uncertainty.errors import KuzError, check_choice
 from keras_uncertainty.inference import decoding
 from keras_uncertainty.inference.assessing import Assessment, assess, check_spans, touching
@@ -19,7 +20,6 @@ from keras_uncertainty.inference.rules import Rules
 from keras_uncertainty.inference.runner import Results, Runner
 from keras_uncertainty.inference.saving import save_detector
 from keras_uncertainty.manifest import Manifest, check_threshold, check_two_classes
-from keras_uncertainty.prose import split_sentences
 from keras_uncertainty.text import MAX_TOKENS, Vocabulary
 from keras_uncertainty.text.vocabulary import sentence_list
 

@@ -47,7 +47,8 @@ class RestRunner(TextRunner):
     def run_signature(self, name: str, texts: list[str]) -> dict[str, Any]:
         outputs = self._request(name, texts, "probability", "label", "truncated")
         if self.manifest.is_multiclass:
-            if np.shape(outputs.get("probabilities")) != (len(texts), len(self.manifest.labels)):
+            expected = len(texts), len(self.manifest.labels)
+            if np.shape(outputs.get("probabilities", ())) != expected:
                 raise KuzError(f"{self._url} now serves a model with other classes. Load it again.")
             return outputs
         # The server moves to a new version by itself, whose labels the old threshold would miss.

@@ -8,8 +8,8 @@ from keras_uncertainty.data.reader import read_blocks
 from keras_uncertainty.data.records import Block, Fault, ReadOptions, find_column
 from keras_uncertainty.data.sources import STDIN
 from keras_uncertainty.documents import DOCUMENT_FORMATS, Sentence, document_format, read_document
+from keras_uncertainty.documents.splitting import SentenceTooLong, split_sentences
 from keras_uncertainty.errors import KuzError
-from keras_uncertainty.prose import SentenceTooLong, split_sentences
 
 
 def file_sentences(path: Path, options: ReadOptions) -> Iterator[Sentence | KuzError]:

@@ -60,14 +60,16 @@ def _column(results: Results, table: Table, corpus: str) -> dict[str, str]:
         best = max(scores, key=lambda model: mean(scores[model]))
         for model in cells.keys() - {best}:
             p_value = results["p_values"].get(pair_key(corpus, table.recipe, model, best), 1)
-            cells[model] += _STAR * (p_value < 0.05 and scores[model][0] < scores[best][0])
+            if p_value < 0.05 and scores[model][0] < scores[best][0]:
+                cells[model] += _STAR
         cells[best] = f"**{cells[best]}**"
     return cells
 
 
 def _published(table: Table, model: str, corpus: str) -> str:
     value = getattr(ROWS[model], corpus)
-    return "" if value is None else f"{value:.2f}" + _STAR * (model in table.stars.get(corpus, ()))
+    star = _STAR if model in table.stars.get(corpus, ()) else ""
+    return "" if value is None else f"{value:.2f}{star}"
 
 
 def _precision_recall(results: Results) -> str:

@@ -104,6 +104,7 @@ def _counting(kinds: tuple[str, ...], job: Job, first: Fit, final: Fit) -> Detec
     judged.manifest, judged.kinds = replace(judged.manifest, calibration=NO_CALIBRATION), kinds
     probabilities = judged.predict_proba(example.text for example in job.dev)
     manifest, _ = describe(job, "keras", final.vocabulary, probabilities, refit=True)
+    # The rate has decayed to 0 over several epochs, so the refit is not checked for drift.
     manifest = finish(final, manifest, [example.label for example in job.dev], probabilities)
     return Detector(
         KerasRunner(final.model, manifest, final.vocabulary), manifest, final.vocabulary

@@ -10,8 +10,8 @@ from dataclasses import replace
 from keras_uncertainty.data import Annotation, Corpus, Example, load_corpus
 from keras_uncertainty.data.files import corpus_folder
 from keras_uncertainty.data.joining import sentence_key
+from keras_uncertainty.documents.splitting import split_sentences
 from keras_uncertainty.errors import KuzError
-from keras_uncertainty.prose import split_sentences
 from keras_uncertainty.spans import WEASEL
 from keras_uncertainty.zoo.presets import model_labels
 

@@ -40,7 +40,7 @@ def test_a_keras_model_in_a_pipeline_pickles_and_saves(data, toy_vectors, tmp_pa
 def test_mistakes_are_named(data):
     with pytest.raises(NotFittedError):
         ZooClassifier().predict(["a"])
-    with pytest.raises(KuzError, match="two classes, not 3"):
-        ZooClassifier().fit(["a", "b", "c"], [0, 1, 2])
+    with pytest.raises(KuzError, match="at least two classes, not 1"):
+        ZooClassifier().fit(["a", "b", "c"], [1, 1, 1])
     with pytest.raises(KuzError, match="as strings"):
         ZooClassifier().fit(np.zeros(2), [0, 1])

@@ -1,5 +1,6 @@
 """Small offline data, and the real corpora where they are at hand."""
 
+import gc
 import json
 import os
 import socket
@@ -27,6 +28,17 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 CUES = ["may", "might", "probably"]
+
+
+def pytest_collection_finish():
+    """Cut what tiny models spend most of their time on, which is making their graphs.
+
+    Tests that start a process of their own still run with TensorFlow's graph optimiser.
+    """
+    gc.freeze()
+    gc.set_threshold(50_000)
+    if tensorflow := sys.modules.get("tensorflow"):
+        tensorflow.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
 @pytest.fixture(autouse=True)

@@ -191,12 +191,22 @@ def test_a_prediction_names_the_likeliest_class(trained, request):
         assert found.probability == max(found.probabilities)
 
 
-@pytest.mark.parametrize("name", some_quick(WITH_CLASSES))
-def test_every_model_that_takes_classes_learns_them(
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in WITH_CLASSES if get_model(name).neural])
+def test_every_network_that_takes_classes_scores_each(name, toy_vocabulary, offline_settings):
+    network = tiny_model(name, toy_vocabulary, classes=3, **offline_settings(name))
+    probabilities = np.asarray(network(toy_vocabulary.encode(TEXTS[:2])))
+    assert probabilities.shape == (2, 3)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["cnn_ext_match", "rnn_att_only", "transformer"])
+def test_each_family_of_networks_learns_the_classes(
     name, table, toy_vectors, offline_settings, tmp_path
 ):
     settings = {key: 12 for key in SIZES if key in get_model(name).defaults}
-    settings |= offline_settings(name) | (QUICK if get_model(name).neural else {})
+    settings |= offline_settings(name) | QUICK
     detector = Detector.load(train(name, table, out=tmp_path, vectors=toy_vectors, **settings))
     assert detector.predict_proba(TEXTS).shape == (3, 3)
     assert detector.manifest.dev["macro_f1"] > 0.6

@@ -31,14 +31,9 @@ CUES = ["may", "might", "probably"]
 
 
 def pytest_collection_finish():
-    """Cut what tiny models spend most of their time on, which is making their graphs.
-
-    Tests that start a process of their own still run with TensorFlow's graph optimiser.
-    """
+    """Collect garbage less often: making a TensorFlow graph sets the collector off many times."""
     gc.freeze()
     gc.set_threshold(50_000)
-    if tensorflow := sys.modules.get("tensorflow"):
-        tensorflow.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
 
 
 @pytest.fixture(autouse=True)

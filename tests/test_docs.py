@@ -22,8 +22,8 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("exported_model
 #: Pages that one reader goes through in order, so that each may use what the earlier ones made.
 READINGS = [
     "guide",
-    "../README kinds predicting python documents report evaluating explaining training",
-    "../README models exports serving",
+    "../README kinds predicting python documents report evaluating explaining training "
+    "models exports serving",
     "layers attention",
 ]
 #: These take minutes, or need a download, a server or Java. Other tests run their like.
@@ -65,7 +65,7 @@ def users_files(kuz, toy_corpus, kinds_corpus, toy_vectors, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("users_files", "exports")
-@pytest.mark.parametrize("reading", READINGS)
+@pytest.mark.parametrize("reading", READINGS, ids=["guide", "manual", "layers"])
 def test_the_examples_run(kuz, reading):
     pages = (ROOT / "docs" / f"{name}.md" for name in reading.split())
     names = {}

@@ -15,7 +15,8 @@ from keras_uncertainty.zoo.presets import building, model_labels, sources, teach
 from keras_uncertainty.zoo.training import run as training
 from tests.hard_cases import HARD_CASES
 
-QUICK = {"units": 8, "scope_units": 4, "epochs": 6, "batch_size": 16, "learning_rate": 0.02}
+SMALL = {"units": 8, "dilations": (1,), "scope_units": 4, "scope_dilations": (1,)}
+QUICK = SMALL | {"scope_members": 1, "epochs": 6, "batch_size": 16, "learning_rate": 0.02}
 
 
 def with_weasel_layer(example):

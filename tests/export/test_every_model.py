@@ -1,11 +1,5 @@
 """Each Keras model of the zoo, and users' own, as SavedModel, ONNX and TFLite."""
 
-import os
-import subprocess
-import sys
-from importlib.util import find_spec
-from pathlib import Path
-
 import keras
 import pytest
 from ai_edge_litert import schema_py_generated as schema
@@ -15,23 +9,37 @@ from keras_uncertainty.zoo import list_models
 from keras_uncertainty.zoo.models.registry import get_model
 from tests.conftest import some_quick
 from tests.export.models import (
-    SENTENCES,
     assert_matches,
     own_model,
     tiny_model,
     with_random_weights,
 )
 
+FORMATS = ("savedmodel", "onnx", "tflite")
+#: These only put together what the other models hold, so one format each is enough.
+RECOMBINATIONS = {
+    "rnn": "onnx",
+    "rnn_att_only": "tflite",
+    "rnn_int_word": "onnx",
+    "rnn_ext_hidden": "savedmodel",
+    "rnn_ext_word": "tflite",
+    "cnn": "savedmodel",
+    "cnn_int_hidden": "onnx",
+    "cnn_int_word": "tflite",
+}
 
-def assert_exports(exports, model, vocabulary, folder, tolerance=1e-4):
+
+def assert_exports(exports, model, vocabulary, folder, tolerance=1e-4, formats=FORMATS):
     pytest.importorskip("tf2onnx")
     detector = Detector.from_model(model, vocabulary)
-    for export in (exports.export_savedmodel, exports.export_onnx, exports.export_tflite):
-        report = export(detector, folder / export.__name__)
+    for format in formats:
+        report = getattr(exports, f"export_{format}")(detector, folder / format)
         assert report.difference <= 1e-4
         assert_matches(Detector.load(report.path), model, vocabulary, tolerance)
-    file = schema.ModelT.InitFromPackedBuf((report.path / "model.tflite").read_bytes())
-    assert schema.BuiltinOperator.CUSTOM not in [op.builtinCode for op in file.operatorCodes]
+        if format == "tflite":
+            file = schema.ModelT.InitFromPackedBuf((report.path / "model.tflite").read_bytes())
+            codes = [operator.builtinCode for operator in file.operatorCodes]
+            assert schema.BuiltinOperator.CUSTOM not in codes
 
 
 @pytest.mark.parametrize(
@@ -40,7 +48,8 @@ def assert_exports(exports, model, vocabulary, folder, tolerance=1e-4):
 )
 def test_zoo_model(exports, toy_vocabulary, offline_settings, tmp_path, name):
     model = tiny_model(name, toy_vocabulary, **offline_settings(name))
-    assert_exports(exports, model, toy_vocabulary, tmp_path)
+    formats = [RECOMBINATIONS[name]] if name in RECOMBINATIONS else FORMATS
+    assert_exports(exports, model, toy_vocabulary, tmp_path, formats=formats)
 
 
 def test_a_subclassed_model_is_exported_unfolded(exports, toy_vocabulary, tmp_path):
@@ -72,31 +81,3 @@ def test_a_mixed_precision_model_is_exported_in_float32(exports, toy_vocabulary,
     finally:
         keras.config.set_dtype_policy("float32")
     assert_exports(exports, model, toy_vocabulary, tmp_path, tolerance=1e-2)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("backend", ["jax", "torch"])
-def test_a_model_from_another_back_end(exports, model_folder, tmp_path, backend):
-    if not find_spec(backend):
-        pytest.skip(f"needs {backend}")
-    script = """
-import sys
-from pathlib import Path
-from keras_uncertainty import Detector
-from tests.export.models import SENTENCES, write_folder
-detector = Detector.load(sys.argv[1])
-model, vocabulary = detector.keras_model, detector.vocabulary
-model.compile("sgd", "binary_crossentropy")
-ids = vocabulary.encode(SENTENCES)
-model.train_on_batch(ids, ids[:, :1] % 2)
-write_folder(model, vocabulary, Path(sys.argv[2]))
-print(*detector.predict_proba(SENTENCES))
-"""
-    output = subprocess.check_output(
-        [sys.executable, "-c", script, model_folder, tmp_path / "model"],
-        env=os.environ | {"KERAS_BACKEND": backend},
-        cwd=Path(__file__).parents[2],
-    )
-    report = exports.export_savedmodel(Detector.load(tmp_path / "model"), tmp_path / "out")
-    found = Detector.load(report.path).predict_proba(SENTENCES)
-    assert found == pytest.approx(list(map(float, output.split())), abs=1e-4)

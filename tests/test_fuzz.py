@@ -35,4 +35,4 @@ def test_a_word_file_that_lacks_an_attribute_is_refused(tmp_path, seed):
 
 @pytest.mark.slow
 def test_mutated_files_are_read_whole_or_refused(tmp_path):
-    assert {checks.check(make_case(seed), tmp_path) for seed in range(600)} == {True, False}
+    assert {checks.check(make_case(seed), tmp_path) for seed in range(1500)} == {True, False}

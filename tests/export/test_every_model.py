@@ -16,7 +16,7 @@ from tests.export.models import (
 )
 
 FORMATS = ("savedmodel", "onnx", "tflite")
-#: These only put together what the other models hold, so one format each is enough.
+#: Every layer of these models is in another model too, so each is exported to one format only.
 RECOMBINATIONS = {
     "rnn": "onnx",
     "rnn_att_only": "tflite",
